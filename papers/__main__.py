@@ -6,10 +6,10 @@ import sys
 from pathlib import Path
 
 from testbed import api
-from testbed.backends import Backend
 from testbed.cli.exits import guarded
 from testbed.guest import ROOT
-from testbed.result import key_of
+from testbed.report.result import key_of
+from testbed.run.backends import Backend
 
 from . import report
 from .catalogue import choose

@@ -4,7 +4,7 @@
 from collections.abc import Sequence
 
 from testbed.api import ScenarioError
-from testbed.fields import suggestion
+from testbed.spec.fields import suggestion
 
 from . import fledbat, gain, rossi, thesis_flower, thesis_ledbat
 from .study import Study

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from testbed.api import Result
-from testbed.plots import COLOURS, DELAY_COLOUR, Palette, with_error
+from testbed.report.plots import COLOURS, DELAY_COLOUR, Palette, with_error
 
 from .runs import Quantity, Runs, number, queue_packets, window_series
 

@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from testbed.api import Result, metric
-from testbed.plots import DELAY_COLOUR, Palette
+from testbed.report.plots import DELAY_COLOUR, Palette
 
 from .claims import EFFICIENT, FAIR, YIELDS, Claim, every, exceeds, near
 from .drawing import curve, draw_windows, firsts, legend, panels

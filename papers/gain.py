@@ -8,8 +8,8 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from testbed.api import Result
-from testbed.plots import DELAY_COLOUR
-from testbed.units import PACKET_BYTES, PAYLOAD_BYTES
+from testbed.report.plots import DELAY_COLOUR
+from testbed.spec.units import PACKET_BYTES, PAYLOAD_BYTES
 
 from .claims import PROPORTION, Claim, every, near
 from .drawing import curve, draw_windows, firsts, legend, panels, windows_and_queue

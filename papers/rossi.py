@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from testbed.api import Result, metric
-from testbed.plots import with_error
+from testbed.report.plots import with_error
 
 from .claims import JAIN_POINTS, STARVED, Claim, near
 from .drawing import firsts, legend, panels, windows_and_queue

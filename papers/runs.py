@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from testbed.api import Result
-from testbed.metrics import value_of
+from testbed.report.metrics import value_of
 
 Point = Mapping[str, Any]
 # The name of one of the scenario's measures, or a function

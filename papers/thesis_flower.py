@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from testbed.api import Result, metric
-from testbed.plots import COLOURS, with_error
+from testbed.report.plots import COLOURS, with_error
 
 from .claims import FAIR, STARVED, YIELDS, Claim, near
 from .drawing import firsts, legend, panels, windows_and_queue

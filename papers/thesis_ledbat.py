@@ -8,8 +8,8 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from testbed.api import Result
-from testbed.plots import COLOURS, Palette
-from testbed.units import PACKET_BYTES
+from testbed.report.plots import COLOURS, Palette
+from testbed.spec.units import PACKET_BYTES
 
 from .claims import STARVED, YIELDS, Claim, every, exceeds, near
 from .drawing import TCP_COLOUR, curve, legend, panels, windows_and_queue

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import fields
 from .cli import commands, options
 from .cli.exits import guarded
-from .survey import RIVALS
+from .spec import fields
+from .suites.survey import RIVALS
 
 PLOT_KINDS = ("time", "estimate", "tradeoff", "sweep")
 

@@ -4,13 +4,13 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from .backends import Backend
 from .errors import RunError, ScenarioError
-from .experiment import Experiment, load
-from .metrics import measured, metric
-from .result import Result, load_results
-from .runner import run_jobs
-from .summary import group, interval
+from .report.metrics import measured, metric
+from .report.result import Result, load_results
+from .report.summary import group, interval
+from .run.backends import Backend
+from .run.experiment import Experiment, load
+from .run.runner import run_jobs
 
 __all__ = [
     "Experiment",

@@ -3,7 +3,8 @@
 
 import pytest
 
-from testbed import api, score
+from testbed import api
+from testbed.suites import score
 from tests.ablation.variants import VARIANTS, scenario_path, write_sources
 
 # docs/scorecard.md says why.

@@ -13,8 +13,8 @@ from papers.claims import Claim, near
 from papers.study import SCENARIOS
 from testbed import api
 from testbed.api import measured
-from testbed.backends import Backend
 from testbed.guest import ROOT
+from testbed.run.backends import Backend
 
 each_study = pytest.mark.parametrize("study", STUDIES.values(), ids=STUDIES)
 

@@ -10,12 +10,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from .. import result, runner, score, survey, tables
 from ..errors import ScenarioError
-from ..experiment import Experiment
 from ..guest import ROOT
-from ..job import Job
-from ..result import Result, load_results
+from ..report import result, tables
+from ..report.result import Result, load_results
+from ..run import runner
+from ..run.experiment import Experiment
+from ..run.job import Job
+from ..suites import score, survey
 from .options import adjusted, backend_of, scenarios
 
 RESULTS = Path("results")
@@ -108,7 +110,7 @@ def table(options: argparse.Namespace) -> int:
 
 def plot(options: argparse.Namespace) -> int:
     results = named_results(options)
-    from .. import plots  # matplotlib takes longer to load than a short run lasts
+    from ..report import plots  # matplotlib takes longer to load than a short run lasts
 
     first = options.results[0]
     folder = options.out or (first if first.is_dir() else first.parent)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from ..errors import RunError, ScenarioError
 from ..guest import GuestError
-from ..runner import exit_on_signal
+from ..run.runner import exit_on_signal
 
 RUN_FAILED = 1
 BAD_INPUT = 2

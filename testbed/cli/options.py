@@ -8,13 +8,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from .. import backends, fields
-from ..backends import Backend
 from ..errors import ScenarioError
-from ..experiment import Experiment, load
 from ..guest import BOOTABLE
-from ..parse.link import PRESETS, QUEUES
-from ..units import seconds
+from ..run import backends
+from ..run.backends import Backend
+from ..run.experiment import Experiment, load
+from ..spec import fields
+from ..spec.link import PRESETS, QUEUES
+from ..spec.units import seconds
 
 T = TypeVar("T")
 # Flag: the key that it sets, and its help

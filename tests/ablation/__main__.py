@@ -5,9 +5,10 @@ import argparse
 import sys
 from pathlib import Path
 
-from testbed import api, score
+from testbed import api
 from testbed.guest import GuestError
-from testbed.tables import aligned
+from testbed.report.tables import aligned
+from testbed.suites import score
 
 from .variants import VARIANTS, scenario_path, write_sources
 

@@ -5,7 +5,7 @@ import argparse
 import sys
 
 from testbed.guest import GuestError
-from testbed.tables import aligned
+from testbed.report.tables import aligned
 
 from .measure import YARDSTICKS, goals, measure
 from .profiles import describe

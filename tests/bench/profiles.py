@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from testbed.tables import aligned
+from testbed.report.tables import aligned
 
 from .measure import GUEST
 from .objects import instructions, source_functions

@@ -8,7 +8,7 @@ import sys
 
 from testbed.api import RunError, ScenarioError
 from testbed.guest import GuestError
-from testbed.tables import aligned, number
+from testbed.report.tables import aligned, number
 
 from .cases import CASES, verdicts
 

@@ -4,7 +4,7 @@
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from testbed.topology import RIGHT
+from testbed.run.topology import RIGHT
 
 
 @dataclass(frozen=True)

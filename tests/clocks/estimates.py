@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from testbed.api import Experiment, metric
-from testbed.metrics import percentile
+from testbed.report.metrics import percentile
 
 from .clock import Clock
 

@@ -5,9 +5,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from testbed import api, record, result
-from testbed.backends import Backend
+from testbed import api
 from testbed.guest import ROOT
+from testbed.report import result
+from testbed.run import record
+from testbed.run.backends import Backend
 
 LAUNCHER = str(ROOT / "scripts/testbed")
 EXAMPLES = ROOT / "scenarios/examples"

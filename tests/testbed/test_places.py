@@ -4,9 +4,10 @@
 import pytest
 from dumbbell import run_all
 
-from testbed import api, plan
+from testbed import api
 from testbed.api import metric
 from testbed.guest import Guest
+from testbed.run import plan
 
 # Neither flow sees a loss, so chance has no say in their shares.
 TWO_FLOWS = """

@@ -9,8 +9,9 @@ import math
 import pytest
 from dumbbell import cli, made_up
 
-from testbed import api, plots, tables
-from testbed.backends import Backend
+from testbed import api
+from testbed.report import plots, tables
+from testbed.run.backends import Backend
 
 # 15 Mbit/s carries 14.48 Mbit/s of payload.
 CONTEST = {

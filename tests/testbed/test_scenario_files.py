@@ -7,11 +7,12 @@ import re
 import pytest
 from dumbbell import EXAMPLES, cli, scenario_of
 
-from testbed import api, units
+from testbed import api
 from testbed.__main__ import parse_arguments
-from testbed.backends import Backend
 from testbed.cli import options
 from testbed.guest import ROOT
+from testbed.run.backends import Backend
+from testbed.spec import units
 
 GOOD = 'duration = "60s"\n[link]\nrate = "10Mbit"\nrtt = "600ms"\n[[flow]]\ncc = "cubic"\n'
 

@@ -13,8 +13,9 @@ from pathlib import Path
 import pytest
 from dumbbell import LAUNCHER, SMALL_LINK, cli, last, made_up, run
 
-from testbed import api, score, survey
-from testbed.backends import Backend
+from testbed import api
+from testbed.run.backends import Backend
+from testbed.suites import score, survey
 
 SMALL = ["--rate", "1Mbit", "--rtt", "40ms", "--flow", "reno"]
 OWN_MODULE = """

@@ -9,7 +9,7 @@ from dumbbell import SMALL_LINK, last, run
 
 from testbed.api import RunError, metric
 from testbed.guest import ROOT
-from testbed.metrics import METRICS
+from testbed.report.metrics import METRICS
 
 RENO = {"cc": "reno"}
 ROOMY = {"rate": "10Mbit", "rtt": "200ms"}

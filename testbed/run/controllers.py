@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .guest.cache import cached, digest
-from .guest.modules import source_files
+from ..guest.cache import cached, digest
+from ..guest.modules import source_files
 
 # In Linux 6.12.  Whether a given kernel has one is checked once that kernel is at hand.
 KERNEL_CONTROLLERS = (

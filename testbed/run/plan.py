@@ -4,13 +4,13 @@
 import itertools
 from pathlib import Path
 
-from .guest.cache import cached, digest
-from .guest.errors import run_tool
+from ..guest.cache import cached, digest
+from ..guest.errors import run_tool
+from ..spec.scenario import DIRECTIONS, NODES, Flow, Scenario
 from .qdiscs import QUEUE_HANDLE
-from .scenario import DIRECTIONS, NODES, Flow, Scenario
 from .topology import PROBE_INDEX, SIDES, Topology
 
-SOURCES = Path(__file__).with_name("traffic")
+SOURCES = Path(__file__).parents[1] / "traffic"
 # Static, because loading libraries is slow in a guest.
 COMPILER_FLAGS = ("-O2", "-Wall", "-D_GNU_SOURCE", "-static", "-s")
 PROBE_PORT = 9999

@@ -4,8 +4,8 @@
 import shlex
 from pathlib import Path
 
+from ..spec.scenario import NODES, Scenario
 from . import plan
-from .scenario import NODES, Scenario
 from .topology import LEFT, RIGHT, Topology
 
 PLAY = Path(__file__).with_name("play.sh")

@@ -14,11 +14,11 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ..spec.units import PACKET_BYTES, PAYLOAD_BYTES, split
 from .metrics import metric
 from .result import Result
 from .summary import Repeats, group, interval
 from .tables import heading, printable, swept_keys
-from .units import PACKET_BYTES, PAYLOAD_BYTES, split
 
 # A controller has the same colour in every plot.
 COLOURS = {

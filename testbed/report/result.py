@@ -11,9 +11,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from .errors import ScenarioError
-from .scenario import Measure
-from .units import PACKET_BYTES, PAYLOAD_BYTES
+from ..errors import ScenarioError
+from ..spec.scenario import Measure
+from ..spec.units import PACKET_BYTES, PAYLOAD_BYTES
 
 FORMAT = 1
 HEAD_BYTES = 100  # the format and the key come first

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NoReturn, TypeVar
 
-from .errors import ScenarioError
+from ..errors import ScenarioError
 
 T = TypeVar("T")
 D = TypeVar("D")

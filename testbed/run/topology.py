@@ -15,9 +15,9 @@ another, `paced`, which sends each packet at its appointed time.
 import itertools
 from dataclasses import dataclass
 
+from ..spec.scenario import DIRECTIONS, NODES, Conditions, Flow, Scenario
+from ..spec.units import PACKET_BYTES
 from . import qdiscs
-from .scenario import DIRECTIONS, NODES, Conditions, Flow, Scenario
-from .units import PACKET_BYTES
 
 # With one address for all and no ARP, the first packet is as quick as the rest.
 VETH_OPTIONS = "address 02:00:00:00:00:01 arp off gso_max_segs 1"

@@ -11,18 +11,19 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
-from . import plan, record, result, stage
+from ..errors import RunError, ScenarioError
+from ..guest import ROOT, cache_dir
+from ..guest.cache import cached, digest
+from ..guest.errors import tail
+from ..report import result
+from ..report.metrics import METRICS
+from ..spec.fields import suggestion
+from ..spec.scenario import Scenario
+from ..spec.units import PACKET_BYTES
+from . import plan, record, stage
 from .backends import Backend, Outcome, Play, host_has
 from .controllers import KERNEL_CONTROLLERS, Sources
-from .errors import RunError, ScenarioError
-from .fields import suggestion
-from .guest import ROOT, cache_dir
-from .guest.cache import cached, digest
-from .guest.errors import tail
-from .metrics import METRICS
-from .scenario import Scenario
 from .topology import Topology
-from .units import PACKET_BYTES
 
 KERNEL_TROUBLE = re.compile(r"\b(BUG:|WARNING:|Oops|UBSAN:)")
 MAX_STEM_CHARACTERS = 120

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .. import fields
-from ..fields import Table
-from ..scenario import DIRECTIONS, Conditions, Direction, Link
-from ..units import bits_per_second, buffer_packets, percent, seconds, size_bytes
+from . import fields
+from .fields import Table
+from .scenario import DIRECTIONS, Conditions, Direction, Link
+from .units import bits_per_second, buffer_packets, percent, seconds, size_bytes
 
 PRESETS: dict[str, dict[str, Any]] = {
     "geo": {"rate": "10Mbit", "delay": "300ms"},

@@ -5,12 +5,12 @@ import math
 import random
 from collections.abc import Sequence
 
-from .experiment import Experiment
-from .result import Result
+from ..report.result import Result
+from ..report.summary import group
+from ..report.tables import aligned, number
+from ..run.experiment import Experiment
+from ..spec.units import PACKET_BYTES
 from .score import CONTROLLER, contender
-from .summary import group
-from .tables import aligned, number
-from .units import PACKET_BYTES
 
 RATE_MBIT = (0.5, 100)
 RTT_MS = (10, 1200)

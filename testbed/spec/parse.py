@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .. import fields
-from ..fields import Table
-from ..scenario import DIRECTIONS, NODES, Scenario
-from ..units import seconds
+from . import fields
+from .fields import Table
 from .flows import parse_flows
 from .link import parse_link
 from .measures import parse_measures
+from .scenario import DIRECTIONS, NODES, Scenario
+from .units import seconds
 
 FORMAT = 1
 KEYS = (

@@ -6,9 +6,9 @@ import io
 import math
 from collections.abc import Sequence
 
+from ..spec.scenario import Measure
 from .metrics import METRICS
 from .result import Result
-from .scenario import Measure
 from .summary import Repeats, group, interval, median
 
 CSV_COLUMNS = (

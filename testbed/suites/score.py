@@ -5,14 +5,14 @@ import fnmatch
 from collections.abc import Sequence
 from pathlib import Path
 
-from .errors import ScenarioError
-from .experiment import Experiment, load
-from .fields import suggestion
-from .guest import ROOT
-from .metrics import metric
-from .result import Result
-from .summary import Repeats, group
-from .tables import aligned, goal, number
+from ..errors import ScenarioError
+from ..guest import ROOT
+from ..report.metrics import metric
+from ..report.result import Result
+from ..report.summary import Repeats, group
+from ..report.tables import aligned, goal, number
+from ..run.experiment import Experiment, load
+from ..spec.fields import suggestion
 
 CASES = ROOT / "scenarios/scorecard"
 GROUPS = ("idle", "yield", "aqm", "crowd", "rough")

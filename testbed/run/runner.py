@@ -13,10 +13,10 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
-from .errors import RunError, ScenarioError
-from .guest import GuestError
+from ..errors import RunError, ScenarioError
+from ..guest import GuestError
+from ..report.result import Result, load_results
 from .job import Job
-from .result import Result, load_results
 
 PR_SET_PDEATHSIG = 1
 

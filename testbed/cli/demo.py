@@ -11,18 +11,19 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from . import fields, plots, result
-from .backends import Backend
-from .cli.exits import guarded
-from .cli.options import typed
-from .errors import RunError
-from .experiment import Experiment
-from .job import Job
-from .metrics import metric
-from .result import Result
-from .runner import run_jobs
-from .scenario import Flow
-from .tables import aligned, number
+from ..errors import RunError
+from ..report import plots, result
+from ..report.metrics import metric
+from ..report.result import Result
+from ..report.tables import aligned, number
+from ..run.backends import Backend
+from ..run.experiment import Experiment
+from ..run.job import Job
+from ..run.runner import run_jobs
+from ..spec import fields
+from ..spec.scenario import Flow
+from .exits import guarded
+from .options import typed
 
 SCRIPT = Path(__file__).with_name("demo.sh")
 CONTROLLERS = ("flower", "ledbat")

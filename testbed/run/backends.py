@@ -11,13 +11,13 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..errors import RunError, ScenarioError
+from ..guest import BOOTABLE, Guest, get_kernel
+from ..guest.errors import find_tool, tail
+from ..guest.kernels import UML
 from . import stage
 from .affinity import one_cpu
 from .controllers import Sources, parameters_of
-from .errors import RunError, ScenarioError
-from .guest import BOOTABLE, Guest, get_kernel
-from .guest.errors import find_tool, tail
-from .guest.kernels import UML
 
 NAMES = ("uml", "qemu", "host")
 DEFAULT_KERNELS = {"uml": "uml", "qemu": "6.12", "host": ""}

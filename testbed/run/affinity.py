@@ -12,7 +12,7 @@ import os
 from collections.abc import Iterator
 from typing import TextIO
 
-from .guest import cache_dir
+from ..guest import cache_dir
 
 
 def claim(cpus: set[int]) -> tuple[int, TextIO]:

@@ -7,9 +7,9 @@ import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from ..spec.scenario import Measure
 from .metrics import value_of
 from .result import Result
-from .scenario import Measure
 
 CONFIDENCE = 0.95
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .errors import ScenarioError
+from ..errors import ScenarioError
 from .fields import suggestion
 
 MAX_FILE_BYTES = 1 << 20

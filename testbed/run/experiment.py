@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from . import document, fields
+from ..spec import document, fields
+from ..spec.fields import Table
+from ..spec.parse import KEYS, parse
 from .backends import Backend
-from .fields import Table
 from .job import Job
-from .parse import KEYS, parse
 
 MAX_JOBS = 100_000
 

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The lines for tc(8) that make one direction of the link, and change it."""
 
-from .scenario import Conditions, Direction
-from .units import PACKET_BYTES
+from ..spec.scenario import Conditions, Direction
+from ..spec.units import PACKET_BYTES
 
 QUEUE_HANDLE = 0x10  # of the qdisc whose backlog is the true queue
 ETHERNET_BYTES = 14

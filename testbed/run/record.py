@@ -7,8 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from ..spec.scenario import Scenario
 from .plan import FIRST_PORT
-from .scenario import Scenario
 
 TCP_COLUMNS = ("delivered_bytes", "cwnd_packets", "rtt_us", "retransmits", "acks")
 UDP_COLUMNS = ("delivered_bytes",)

@@ -6,10 +6,10 @@ import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from .errors import ScenarioError
-from .fields import suggestion
+from ..errors import ScenarioError
+from ..spec.fields import suggestion
+from ..spec.scenario import Measure
 from .result import Flows, Result
-from .scenario import Measure
 
 STALL_FRACTION = 0.1
 

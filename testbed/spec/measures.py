@@ -3,11 +3,11 @@
 
 from collections.abc import Callable
 
-from .. import fields
-from ..fields import Table
-from ..metrics import METRICS
-from ..scenario import Flow, Measure
-from ..units import bits_per_second, percent, seconds
+from ..report.metrics import METRICS
+from . import fields
+from .fields import Table
+from .scenario import Flow, Measure
+from .units import bits_per_second, percent, seconds
 
 KEYS = "metric flows from to at_least at_most"
 # A metric's unit: how to read a goal into it

@@ -4,11 +4,11 @@
 import random
 from dataclasses import replace
 
-from .. import fields
-from ..fields import Table
-from ..scenario import DIRECTIONS, Flow, Link
-from ..units import PACKET_BYTES, percent, seconds, size_bytes
+from . import fields
+from .fields import Table
 from .link import DELAY, RATE
+from .scenario import DIRECTIONS, Flow, Link
+from .units import PACKET_BYTES, percent, seconds, size_bytes
 
 MAX_FLOWS = 1000  # as in traffic/tcp.c
 MAX_AT_ONCE = 200
