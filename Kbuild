@@ -17,10 +17,15 @@ obj-$(CONFIG_TCP_CONG_DGLEDBAT) += tcp_dgledbat.o
 obj-$(CONFIG_TCP_CONG_LEDBATPP) += tcp_ledbatpp.o
 obj-$(CONFIG_TCP_CONG_NICE) += tcp_nice.o
 
-# The tracing macros include round_trace.h again, from their own folder.
+tcp_fledbat-y := published/tcp_fledbat.o
+tcp_dgledbat-y := published/tcp_dgledbat.o
+tcp_ledbatpp-y := published/tcp_ledbatpp.o
+tcp_nice-y := published/tcp_nice.o
+
+# Headers are named by their path from here.
 ccflags-y += -I$(src)
 
-# Features for compat.h: define $(1) if <net/tcp.h> matches $(2).
+# Features for kernel/compat.h: define $(1) if <net/tcp.h> matches $(2).
 flower-probe = $(shell grep -qE '$(2)' $(srctree)/include/net/tcp.h && echo -D$(1))
 flower-features := \
 	$(call flower-probe,HAVE_RATE_SAMPLE_END_SEQ,u32 +last_end_seq;) \

@@ -9,6 +9,7 @@ modules:
 
 clean:
 	rm -f -- *.o *.ko *.mod *.mod.c .*.cmd .*.d .*.o Module.symvers modules.order
+	rm -f -- published/*.o published/.*.cmd published/.*.d
 
 demo check lint torture bench mutate ablate:
 	@scripts/$@

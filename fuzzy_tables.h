@@ -10,7 +10,7 @@
 #ifndef FLOWER_FUZZY_TABLES_H
 #define FLOWER_FUZZY_TABLES_H
 
-#include "control.h"
+#include "core/control.h"
 
 /* Negative or Positive; Very, Large, Medium, Small. */
 enum fuzzy_level {

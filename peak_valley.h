@@ -10,7 +10,7 @@
 #ifndef FLOWER_PEAK_VALLEY_H
 #define FLOWER_PEAK_VALLEY_H
 
-#include "arith.h"
+#include "core/arith.h"
 
 #define PEAK_NEIGHBOURS	5	/* the thesis's n */
 #define PEAK_WEIGHT	8	/* 1 / alpha */

@@ -41,9 +41,9 @@
  */
 #define ROUND_EVENT flower_round
 
-#include "flower.h"
-#include "flower_paper.h"
-#include "tcp_glue.h"
+#include "core/flower/flower.h"
+#include "kernel/tcp_glue.h"
+#include "published/flower_paper.h"
 
 CC_ASSERT_FITS(struct flower);
 CC_ASSERT_FITS(struct flower_paper);

@@ -5,8 +5,8 @@
  */
 #define ROUND_EVENT ledbat_round
 
-#include "ledbat.h"
-#include "ledbat_options.h"
+#include "kernel/ledbat_options.h"
+#include "published/ledbat.h"
 
 CC_ASSERT_FITS(struct ledbat);
 

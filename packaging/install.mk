@@ -7,7 +7,7 @@ bindir = $(DESTDIR)$(PREFIX)/bin
 datadir = $(DESTDIR)$(PREFIX)/share
 load_at_boot = $(DESTDIR)/etc/modules-load.d/flower.conf
 
-module_names = $(basename $(filter-out %.mod.c,$(wildcard tcp_*.c)))
+module_names = $(basename $(notdir $(filter-out %.mod.c,$(wildcard tcp_*.c published/tcp_*.c))))
 kernel_release = $(shell cut -d '"' -f 2 '$(KDIR)/include/generated/utsrelease.h')
 
 # What to install for $(1), in one line, or nothing if it is all there.

@@ -63,11 +63,12 @@ def test_missing_headers_are_named(checkout):
 
 @pytest.mark.parametrize("name", ["6.1-rt", "6.12-rt"])
 def test_make_with_kdir_and_make_clean(name, checkout):
-    before = set(checkout.iterdir())
+    before, sources = set(checkout.rglob("*")), set(source_files(checkout))
     assert_clean(make(checkout, f"KDIR={get_kernel(name).build}", "W=1", "modules"))
     assert built(checkout) == MODULES
     assert_clean(make(checkout, "clean"))
-    assert set(checkout.iterdir()) == before
+    assert set(checkout.rglob("*")) <= before
+    assert set(source_files(checkout)) == sources
 
 
 @pytest.mark.parametrize("name", FOREIGN)
@@ -115,12 +116,9 @@ def test_clang_in_a_kernel_tree_through_kconfig(tmp_path):
     ipv4 = tree / "net/ipv4"
     mirror(debian.kernel_source(), tree, "net", "ipv4")
     rewrite(tree / "Makefile", lambda text: text + "\n")  # it finds the tree by its own real path
-    for path in source_files(ROOT):
-        if path.suffix in (".c", ".h"):
-            assert not (ipv4 / path.name).exists(), "the kernel has a file of this name"
-            shutil.copy(path, ipv4)
-    rewrite(ipv4 / "Kconfig", lambda text: text + (ROOT / "Kconfig").read_text())
-    rewrite(ipv4 / "Makefile", lambda text: text + (ROOT / "Kbuild").read_text())
+    copy_sources(ROOT, ipv4 / "flower")
+    rewrite(ipv4 / "Kconfig", lambda text: text + 'source "net/ipv4/flower/Kconfig"\n')
+    rewrite(ipv4 / "Makefile", lambda text: text + "obj-y += flower/\n")
 
     # Built in and as modules, by turns
     ours = [f"CONFIG_{option}={'ym'[i % 2]}" for i, option in enumerate(OPTIONS)]
@@ -130,10 +128,10 @@ def test_clang_in_a_kernel_tree_through_kconfig(tmp_path):
     arguments = (f"O={out}", "CC=clang")
     assert_clean(make(tree, *arguments, f"KCONFIG_ALLCONFIG={wanted}", "allnoconfig"))
     assert {*ours, "CONFIG_CC_IS_CLANG=y"} <= set((out / ".config").read_text().splitlines())
-    objects = [f"net/ipv4/{module}.o" for module in MODULES]
-    assert_clean(make(tree, *arguments, "W=1", *objects))
+    assert_clean(make(tree, *arguments, "W=1", "net/ipv4/flower/"))
     # Only Kbuild's obj-m lines make a module of an object.
-    is_module = [" -DMODULE " in path.read_text() for path in out.glob("net/ipv4/.tcp_*.o.cmd")]
+    commands = [path.read_text() for path in out.glob("net/ipv4/flower/**/.tcp_*.o.cmd")]
+    is_module = [" -DMODULE " in command for command in commands if " -c " in command]
     assert sorted(is_module) == sorted(line.endswith("=m") for line in ours)
 
 

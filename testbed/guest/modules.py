@@ -11,12 +11,19 @@ from .errors import GuestError, run_tool
 from .kernels import Kernel
 
 SOURCE_PATTERNS = ("*.c", "*.h", "*.S", "*.mk", "Kbuild*", "Kconfig", "Makefile")
+# The checkout's modules are built from its top and these.  Other folders have their own Kbuild.
+SOURCE_FOLDERS = ("core", "kernel", "published")
 
 
 def source_files(folder: Path) -> list[Path]:
-    """What a module build reads.  Our own sources are all at the top of the checkout."""
-    search = folder.glob if folder == ROOT else folder.rglob
-    found = (path for pattern in SOURCE_PATTERNS for path in search(pattern))
+    """What a module build reads."""
+    places = [".", *(f"{name}/**" for name in SOURCE_FOLDERS)] if folder == ROOT else ["**"]
+    found = (
+        path
+        for place in places
+        for pattern in SOURCE_PATTERNS
+        for path in folder.glob(f"{place}/{pattern}")
+    )
     return sorted(path for path in found if not path.name.endswith(".mod.c"))
 
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Which folder of module sources provides which controller."""
 
+import posixpath
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ KERNEL_CONTROLLERS = (
     *("bic", "dctcp", "highspeed", "htcp", "illinois", "scalable", "veno", "yeah"),
 )
 CONTROLLER_NAME = re.compile(rb'\.name\s*=\s*"(\w+)"|MODULE_ALIAS\("tcp_(\w+)"\)')
-INCLUDE = re.compile(rb'#\s*include\s*["<](?:\./)?([^">]+)')
+INCLUDE = re.compile(rb'#\s*include\s*["<]([^">]+)')
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,18 @@ class Sources:
         used = {"Kbuild"}
         while pending:
             name = pending.pop()
-            if name in self.files and name not in used:
+            if name not in used:
                 used.add(name)
-                pending += [header.decode() for header in INCLUDE.findall(self.files[name])]
+                pending += self.included_by(name)
         return digest(*(self.files[name] for name in sorted(used)))
+
+    def included_by(self, name: str) -> list[str]:
+        """Our headers that this file names.  The compiler looks beside it, then from the top."""
+        found = []
+        for header in map(bytes.decode, INCLUDE.findall(self.files[name])):
+            places = (posixpath.join(posixpath.dirname(name), header), header)
+            found += [path for path in map(posixpath.normpath, places) if path in self.files][:1]
+        return found
 
     def frozen_folder(self) -> Path:
         def fill(folder: Path) -> None:

@@ -98,6 +98,7 @@ def write_sources(variant, folder):
     kbuild = folder / "Kbuild"
     kbuild.write_text(re.sub(r"(?m)^obj-(?!.*tcp_flower\.o).*\n", "", kbuild.read_text()))
     for name, old, new in variant.edits:
+        name = f"core/flower/{name}"
         text = (folder / name).read_text()
         if text.count(old) != 1:
             raise ValueError(f"{name} has {old!r} {text.count(old)} times, not once")

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "flower_paper.h"
 #include "fuzz.h"
+#include "published/flower_paper.h"
 
 const u32 controller_least_window = WINDOW_UNIT;
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "fuzz.h"
-#include "ledbatpp.h"
+#include "published/ledbatpp.h"
 
 const u32 controller_least_window = WINDOW_UNIT;
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "fuzz.h"
-#include "nice.h"
+#include "published/nice.h"
 
 const u32 controller_least_window = NICE_WINDOW_MIN;
 

@@ -2,12 +2,12 @@
 """Drive each controller's core with libFuzzer.  FUZZ_RUNS and FUZZ_SEED make it go further."""
 
 import os
-import re
 from pathlib import Path
 
 import pytest
 
-from tests.unit.toolchain import ROOT, TIMEOUT_S, build, run
+from tests.selftests.lib.controllers import CONTROLLERS
+from tests.unit.toolchain import TIMEOUT_S, build, run
 
 HERE = Path(__file__).parent
 RUNS = int(os.environ.get("FUZZ_RUNS", "30000"))
@@ -25,11 +25,6 @@ FLAGS = [
 ]
 
 
-def controllers():
-    sources = "".join(module.read_text() for module in sorted(ROOT.glob("tcp_*.c")))
-    return re.findall(r'^\t\.name\s*= "(\w+)"', sources, re.MULTILINE)
-
-
 def fuzz(target, folder):
     program = build([target, HERE / "driver.c"], folder, FLAGS)
     options = [f"-runs={RUNS}", f"-seed={SEED}", f"-artifact_prefix={folder}/"]
@@ -37,7 +32,7 @@ def fuzz(target, folder):
     return run([program, *options], TIMEOUT_S + RUNS / 100, UBSAN_OPTIONS="print_stacktrace=1")
 
 
-@pytest.mark.parametrize("name", controllers())
+@pytest.mark.parametrize("name", CONTROLLERS)
 def test_no_input_breaks(name, tmp_path):
     result = fuzz(HERE / f"fuzz_{name}.c", tmp_path)
     assert result.returncode == 0, result.stdout

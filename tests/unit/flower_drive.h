@@ -2,8 +2,8 @@
 #ifndef TESTS_FLOWER_DRIVE_H
 #define TESTS_FLOWER_DRIVE_H
 
-#include "flower.h"
-#include "flower_pace.h"
+#include "core/flower/flower.h"
+#include "core/flower/flower_pace.h"
 
 /*
  * Hand flower an ACK as tcp_flower.c does, where one without news takes a short cut.

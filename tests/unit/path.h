@@ -3,7 +3,7 @@
 #ifndef TESTS_PATH_H
 #define TESTS_PATH_H
 
-#include "control.h"
+#include "core/control.h"
 
 #define MS	1000
 #define SECOND	(1000 * MS)

@@ -5,11 +5,12 @@ Compiling takes a hundred times as long as a failing test, so each function gets
 a copy of its body for each fault, and each table a copy of its cells.
 """
 
-import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+
+from testbed.guest.modules import copy_sources
 
 from .faults import Fault, Scope
 from .toolchain import ROOT, BuildError, build, included, run, unit_programs
@@ -60,7 +61,7 @@ def switched(faults: Sequence[Fault]) -> str:
 
 def programs_for(header: Path) -> list[Path]:
     """The programs that include `header`, the likeliest to notice first: its own, then the lean."""
-    users = [source for source in unit_programs() if header.name in included(source)]
+    users = [source for source in unit_programs() if header in included(source)]
     return sorted(users, key=lambda user: (user.stem != f"test_{header.stem}", len(included(user))))
 
 
@@ -74,12 +75,11 @@ def survivors(faults: Sequence[Fault]) -> list[Fault]:
     header, left = faults[0].header, list(faults)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for sound in ROOT.glob("*.h"):
-            shutil.copy(sound, folder)
+        copy_sources(ROOT, folder)
         (folder / "switch.h").write_text(SWITCH)
 
         for source in programs_for(header):
-            (folder / header.name).write_text(switched(left))
+            (folder / header.relative_to(ROOT)).write_text(switched(left))
             program = build([source], folder, [*FLAGS, f"-include{folder}/switch.h"], root=folder)
             # It would seem to find every fault.
             if not passes(program, 0):

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "check.h"
-#include "delay.h"
+#include "core/delay.h"
 
 /* Closed minutes and older samples are kept to this. */
 #define PACKING_US	255

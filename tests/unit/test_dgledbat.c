@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "check.h"
-#include "dgledbat.h"
+#include "published/dgledbat.h"
 
 struct flow {
 	struct path		path;

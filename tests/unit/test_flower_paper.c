@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "check.h"
-#include "flower_paper.h"
+#include "published/flower_paper.h"
 #include "thesis.h"
 
 #define TARGET_US	(100 * MS)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "check.h"
-#include "flower_path.h"
+#include "core/flower/flower_path.h"
 
 #define BASE_US	(160 * MS)
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "check.h"
-#include "flower_train.h"
+#include "core/flower/flower_train.h"
 
 struct flow {
 	struct flower_train	train;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "check.h"
-#include "fuzzy.h"
+#include "core/fuzzy.h"
 #include "thesis.h"
 
 static double output(s32 error, s32 trend_us, const s32 *centres)

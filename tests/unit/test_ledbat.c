@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "check.h"
-#include "ledbat.h"
+#include "published/ledbat.h"
 
 struct flow {
 	struct path		path;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "check.h"
-#include "ledbatpp.h"
+#include "published/ledbatpp.h"
 
 struct flow {
 	struct path		path;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "check.h"
-#include "nice.h"
+#include "published/nice.h"
 
 #define BASE_US	(100 * MS)
 

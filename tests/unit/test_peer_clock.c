@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "check.h"
-#include "peer_clock.h"
+#include "core/peer_clock.h"
 
 static const u32 usual_ticks_us[] = {
 	1, 2, 5, 10, 20, 50, 100, 200, 250, 500, 1000, 2000, 2500, 4000, 5000, 10000,

@@ -18,21 +18,14 @@ SANITIZERS = ["-g", "-fsanitize=address,undefined"]
 TIMEOUT_S = 600
 
 
-def needs_kernel(header: Path) -> bool:
-    """arith.h and flower_info.h include only what user space has too."""
-    return any(
-        "#include <" in (ROOT / name).read_text()
-        for name in ({header.name} | included(header)) - {"arith.h", "flower_info.h"}
-    )
-
-
 def core_headers() -> list[Path]:
-    """The headers that know no socket.  flower_info.h holds no code."""
-    return [
-        header
-        for header in sorted(ROOT.glob("*.h"))
-        if header.name != "flower_info.h" and not needs_kernel(header)
-    ]
+    """The arithmetic, the estimators, the inference and the published controllers.
+
+    flower's own stages, in core/flower/, are tested by what they promise instead.
+    """
+    patterns = ("*.h", "core/*.h", "published/*.h")
+    headers = (header for pattern in patterns for header in ROOT.glob(pattern))
+    return sorted(header for header in headers if header.name != "flower_info.h")  # no code
 
 
 def own_code_start(source: str) -> int:
@@ -44,13 +37,13 @@ def unit_programs() -> list[Path]:
     return sorted(UNIT.glob("test_*.c"))
 
 
-def included(source: Path) -> set[str]:
-    """The names of our headers that `source` includes, at any depth."""
-    names = set()
+def included(source: Path) -> set[Path]:
+    """Our headers that `source` includes, at any depth."""
+    headers = set()
     for name in re.findall(r'^#include "(.+)"', source.read_text(), re.MULTILINE):
         header = next(path for path in (source.parent / name, ROOT / name) if path.exists())
-        names |= {name} | included(header)
-    return names
+        headers |= {header} | included(header)
+    return headers
 
 
 class BuildError(Exception):

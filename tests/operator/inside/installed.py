@@ -7,7 +7,10 @@ from .manual import recipes
 from .tools import is_loaded, run, running, status, wait_for
 
 MODULES = [
-    path.stem for path in Path(__file__).parents[3].glob("tcp_*.c") if ".mod" not in path.name
+    path.stem
+    for pattern in ("tcp_*.c", "published/tcp_*.c")
+    for path in Path(__file__).parents[3].glob(pattern)
+    if ".mod" not in path.name
 ]
 
 

@@ -16,9 +16,10 @@ def with_own_headers(path):
     return "".join([text, *((ROOT / name).read_text() for name in names)])
 
 
+FILES = [*ROOT.glob("tcp_*.c"), *ROOT.glob("published/tcp_*.c")]
 SOURCES = {
     path.stem: with_own_headers(path)
-    for path in sorted(ROOT.glob("tcp_*.c"))
+    for path in sorted(FILES, key=lambda path: path.name)
     if not path.name.endswith(".mod.c")
 }
 MODULES = list(SOURCES)

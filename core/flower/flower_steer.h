@@ -8,8 +8,8 @@
 #ifndef FLOWER_STEER_H
 #define FLOWER_STEER_H
 
-#include "flower_yield.h"
-#include "fuzzy.h"
+#include "core/flower/flower_yield.h"
+#include "core/fuzzy.h"
 
 /* A step shows two rounds late, so three of them must stay within the target. */
 #define STEP_TARGET_PARTS	4

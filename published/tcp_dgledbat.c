@@ -5,8 +5,8 @@
  */
 #define ROUND_EVENT dgledbat_round
 
-#include "dgledbat.h"
-#include "tcp_glue.h"
+#include "kernel/tcp_glue.h"
+#include "published/dgledbat.h"
 
 CC_ASSERT_FITS(struct ledbat);
 static_assert(sizeof(struct dgledbat) <= ICSK_CA_PRIV_SIZE && !offsetof(struct dgledbat, ledbat));

@@ -27,7 +27,7 @@
 #ifndef FLOWER_FLEDBAT_H
 #define FLOWER_FLEDBAT_H
 
-#include "ledbat.h"
+#include "published/ledbat.h"
 
 struct fledbat_params {
 	u32	target_us;	/* 1 ms to 1 s */

@@ -6,8 +6,8 @@
 #ifndef FLOWER_STATE_H
 #define FLOWER_STATE_H
 
-#include "flower_path.h"
-#include "flower_train.h"
+#include "core/flower/flower_path.h"
+#include "core/flower/flower_train.h"
 #include "peak_valley.h"
 
 /*

@@ -5,8 +5,8 @@
  */
 #define ROUND_EVENT ledbatpp_round
 
-#include "ledbatpp.h"
-#include "tcp_glue.h"
+#include "kernel/tcp_glue.h"
+#include "published/ledbatpp.h"
 
 CC_ASSERT_FITS(struct ledbat);
 static_assert(sizeof(struct ledbatpp) <= ICSK_CA_PRIV_SIZE && !offsetof(struct ledbatpp, ledbat));

@@ -7,7 +7,7 @@
 #ifndef FLOWER_LOSS_H
 #define FLOWER_LOSS_H
 
-#include "flower_state.h"
+#include "core/flower/flower_state.h"
 
 /* No radio that TCP is usable over loses a twelfth of the packets. */
 #define HEAVY_LOSS_PARTS	12

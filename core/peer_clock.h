@@ -17,7 +17,7 @@
 #ifndef FLOWER_PEER_CLOCK_H
 #define FLOWER_PEER_CLOCK_H
 
-#include "control.h"
+#include "core/control.h"
 
 /* Round rates, 300 Hz and powers of two.  Coarser clocks would hide our queues. */
 static const u16 peer_ticks_us[] = {

@@ -10,7 +10,7 @@
 #ifndef FLOWER_DELAY_H
 #define FLOWER_DELAY_H
 
-#include "peer_clock.h"
+#include "core/peer_clock.h"
 
 #define BASE_HISTORY	10	/* minutes, as the RFC recommends */
 #define CURRENT_FILTER	4	/* samples */

@@ -36,7 +36,7 @@
 #ifndef FLOWER_LEDBATPP_H
 #define FLOWER_LEDBATPP_H
 
-#include "ledbat.h"
+#include "published/ledbat.h"
 
 #define LEDBATPP_GAIN_DIVISOR_MAX	16
 #define LEDBATPP_SETTLE_ROUNDS		2	/* before the first slowdown */

@@ -13,7 +13,7 @@
 #ifndef FLOWER_PATH_H
 #define FLOWER_PATH_H
 
-#include "delay.h"
+#include "core/delay.h"
 
 /* Jitter is in every round, whereas a rival's bursts come and go. */
 #define NOISE_ROUNDS	6

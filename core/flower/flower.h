@@ -9,9 +9,9 @@
 #ifndef FLOWER_H
 #define FLOWER_H
 
-#include "flower_loss.h"
-#include "flower_pace.h"
-#include "flower_steer.h"
+#include "core/flower/flower_loss.h"
+#include "core/flower/flower_pace.h"
+#include "core/flower/flower_steer.h"
 
 /* A rival's rhythm is forgotten by this part a second, so in about a minute. */
 #define HOLD_DECAY_PARTS	32

@@ -10,7 +10,7 @@
 #ifndef FLOWER_PACE_H
 #define FLOWER_PACE_H
 
-#include "flower_state.h"
+#include "core/flower/flower_state.h"
 
 /* The pair that an ACK covers, and another for steps of the window. */
 #define BURST_PACKETS	4

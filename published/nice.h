@@ -29,7 +29,7 @@
 #ifndef FLOWER_NICE_H
 #define FLOWER_NICE_H
 
-#include "ledbat.h"
+#include "published/ledbat.h"
 
 /* Packets of ours in the queue: Vegas's usual bounds, and its end of slow start. */
 #define NICE_ALPHA	1

@@ -36,7 +36,7 @@
 #ifndef FLOWER_LEDBAT_H
 #define FLOWER_LEDBAT_H
 
-#include "delay.h"
+#include "core/delay.h"
 
 #define LEDBAT_ALLOWED_INCREASE	1
 

@@ -24,8 +24,8 @@
 #ifndef FLOWER_PAPER_H
 #define FLOWER_PAPER_H
 
-#include "delay.h"
-#include "fuzzy.h"
+#include "core/delay.h"
+#include "core/fuzzy.h"
 #include "peak_valley.h"
 
 #define SDE_WEIGHT	8	/* as the detector's, and TCP's for its RTT */

@@ -8,7 +8,7 @@
 #ifndef FLOWER_CONTROL_H
 #define FLOWER_CONTROL_H
 
-#include "arith.h"
+#include "core/arith.h"
 #include "flower_info.h"
 
 /* Windows count 1/256 packet. */

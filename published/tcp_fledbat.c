@@ -5,8 +5,8 @@
  */
 #define ROUND_EVENT fledbat_round
 
-#include "fledbat.h"
-#include "ledbat_options.h"
+#include "kernel/ledbat_options.h"
+#include "published/fledbat.h"
 
 CC_ASSERT_FITS(struct ledbat);
 

@@ -7,7 +7,7 @@
 #ifndef FLOWER_TRAIN_H
 #define FLOWER_TRAIN_H
 
-#include "control.h"
+#include "core/control.h"
 
 /* TCP's initial window. */
 #define TRAIN_PACKETS	10

@@ -10,7 +10,7 @@
 #include <linux/moduleparam.h>
 #include <linux/sysfs.h>
 
-#include "arith.h"
+#include "core/arith.h"
 
 struct cc_param {
 	u32	value;

@@ -10,7 +10,7 @@
 #ifndef FLOWER_YIELD_H
 #define FLOWER_YIELD_H
 
-#include "flower_state.h"
+#include "core/flower/flower_state.h"
 
 /*
  * Two alarms within this time come from one rival.  It spans BBR's cycle of

@@ -13,7 +13,7 @@
 #include <linux/tracepoint.h>
 #include <net/tcp.h>
 
-#include "control.h"
+#include "core/control.h"
 
 TRACE_DEFINE_ENUM(FLOWER_STARTING);
 TRACE_DEFINE_ENUM(FLOWER_FILLING);
@@ -70,7 +70,7 @@ TRACE_EVENT(ROUND_EVENT,
 #endif /* FLOWER_ROUND_TRACE_H */
 
 #undef TRACE_INCLUDE_PATH
-#define TRACE_INCLUDE_PATH .
+#define TRACE_INCLUDE_PATH kernel
 #undef TRACE_INCLUDE_FILE
 #define TRACE_INCLUDE_FILE round_trace
 #include <trace/define_trace.h>

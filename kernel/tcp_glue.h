@@ -21,12 +21,12 @@
 #include <linux/module.h>
 #include <net/tcp.h>
 
-#include "compat.h"
-#include "control.h"
-#include "param.h"
+#include "core/control.h"
+#include "kernel/compat.h"
+#include "kernel/param.h"
 
 #define CREATE_TRACE_POINTS
-#include "round_trace.h"
+#include "kernel/round_trace.h"
 
 #define CC_ASSERT_FITS(type)							\
 	static_assert(sizeof(type) <= ICSK_CA_PRIV_SIZE && !offsetof(type, control))

@@ -37,7 +37,7 @@
 #ifndef FLOWER_DGLEDBAT_H
 #define FLOWER_DGLEDBAT_H
 
-#include "ledbat.h"
+#include "published/ledbat.h"
 
 /* Rates count 1/16 packet per second: 8 kbit/s is two thirds of a packet. */
 #define DGLEDBAT_RATE_UNIT	16

@@ -5,8 +5,8 @@
  */
 #define ROUND_EVENT nice_round
 
-#include "nice.h"
-#include "tcp_glue.h"
+#include "kernel/tcp_glue.h"
+#include "published/nice.h"
 
 CC_ASSERT_FITS(struct nice);
 
