@@ -17,6 +17,9 @@ demo check lint torture bench mutate ablate:
 score:
 	@scripts/testbed score $(if $(CONTROLLERS),--cc "$$CONTROLLERS")
 
+field:
+	@scripts/testbed field $(if $(CONTROLLERS),--cc "$$CONTROLLERS") $(if $(TRACES),--traces "$$TRACES")
+
 papers:
 	@scripts/papers $(if $(ONLY),--only "$$ONLY") $(if $(filter-out 0,$(FULL)),--full)
 
@@ -27,6 +30,7 @@ help:
 	@echo 'make demo         watch flower and ledbat on an emulated GEO link'
 	@echo 'make check        run all tests; make lint runs the linters alone'
 	@echo 'make score        run the scorecard, for CONTROLLERS=flower,ledbat'
+	@echo 'make field        run it on real links and traffic, with recordings in TRACES=DIR'
 	@echo 'make papers       repeat the experiments of the papers: ONLY=name, FULL=1'
 	@echo 'make ablate       measure what each mechanism of flower buys'
 	@echo 'make bench        count instructions beside cubic and bbr'
@@ -35,4 +39,4 @@ help:
 
 -include packaging/install.mk
 
-.PHONY: all modules clean demo check lint torture bench mutate ablate score papers help
+.PHONY: all modules clean demo check lint torture bench mutate ablate score field papers help

@@ -9,7 +9,6 @@ from pathlib import Path
 from .cli import commands, options
 from .cli.exits import guarded
 from .spec import fields
-from .suites.survey import RIVALS
 
 PLOT_KINDS = ("time", "estimate", "tradeoff", "sweep")
 
@@ -34,8 +33,9 @@ def add_survey_options(parser: argparse.ArgumentParser) -> None:
         metavar="N,M",
         help="only the links with these numbers",
     )
-    add("--rival", type=options.comma_list, default=RIVALS, metavar="A,B", help="(cubic,reno,bbr)")
+    add("--rival", type=options.comma_list, metavar="A,B", help="(cubic,reno,bbr)")
     add("--quick", action="store_true", help="one rival for each link, in turn")
+    add("--field", action="store_true", help="rough links, with people and several connections")
 
 
 def add_plot_options(parser: argparse.ArgumentParser) -> None:
@@ -70,7 +70,10 @@ def build_parser() -> argparse.ArgumentParser:
     shell = command("shell", commands.shell, "a shell, or the command after --, on the dumbbell")
     shell.add_argument("file", nargs="?", type=Path, metavar="FILE")
     score = command("score", commands.run_score, "run the scorecard")
-    add_score_options(score)
+    field = command("field", commands.run_field, "run the scorecard of real links and traffic")
+    field.add_argument("--traces", type=Path, metavar="DIR", help="the folder of the recordings")
+    for sub in (score, field):
+        add_score_options(sub)
     survey = command("survey", commands.run_survey, "run a controller over random links")
     add_survey_options(survey)
     table = command("table", commands.table, "print the measures of results")
@@ -80,15 +83,15 @@ def build_parser() -> argparse.ArgumentParser:
 
     for sub in (table, plot):
         sub.add_argument("results", nargs="+", type=Path, metavar="RESULT", help="file or folder")
-    for sub in (score, survey):
+    for sub in (score, field, survey):
         sub.add_argument(
             "--cc", type=options.comma_list, default=["flower"], metavar="A,B", help="(flower)"
         )
     for sub in (run, shell):
         options.add_scenario_options(sub)
-    for sub in (run, shell, score, survey):
+    for sub in (run, shell, score, field, survey):
         options.add_common_options(sub)
-    for sub in (run, score, survey):
+    for sub in (run, score, field, survey):
         options.add_batch_options(sub)
     return parser
 

@@ -4,7 +4,7 @@
 import pytest
 
 from testbed import api
-from testbed.suites import score
+from testbed.suites import card, score
 from tests.ablation.variants import VARIANTS, scenario_path, write_sources
 
 # docs/scorecard.md says why.
@@ -30,7 +30,7 @@ def test_it_meets_the_goals(case, tmp_path):
         (repeats,) = api.group(results)
         if seed % 2 and repeats.meets_goals():
             return
-    pytest.fail(f"{case}: {score.figures(repeats)}")
+    pytest.fail(f"{case}: {card.figures(repeats)}")
 
 
 def test_it_gives_way_in_a_buffer_too_thin_for_the_alarm(tmp_path):

@@ -17,7 +17,7 @@ from ..report.result import Result, load_results
 from ..run import runner
 from ..run.experiment import Experiment
 from ..run.job import Job
-from ..suites import score, survey
+from ..suites import field, field_survey, score, survey
 from .options import adjusted, backend_of, scenarios
 
 RESULTS = Path("results")
@@ -69,10 +69,21 @@ def run_score(options: argparse.Namespace) -> int:
     return run_batch(score.cases(options.cc, options.case), options, "score", score.report)
 
 
+def run_field(options: argparse.Namespace) -> int:
+    experiments = field.cases(options.cc, options.case, options.traces)
+    return run_batch(experiments, options, "field", lambda done: field.report(done, options.case))
+
+
 def run_survey(options: argparse.Namespace) -> int:
     seed = 1 if options.seed is None else options.seed
     numbers = sorted(set(options.links or range(1, options.count + 1)))
-    experiments = survey.experiments(seed, numbers, options.cc, options.rival, options.quick)
+    if options.field:
+        if options.rival or options.quick:
+            raise ScenarioError("--field draws each link's company: drop --rival and --quick")
+        experiments = field_survey.experiments(seed, numbers, options.cc)
+        return run_batch(experiments, options, "field-survey", field_survey.report)
+    rivals = options.rival or survey.RIVALS
+    experiments = survey.experiments(seed, numbers, options.cc, rivals, options.quick)
     return run_batch(experiments, options, "survey", survey.report)
 
 

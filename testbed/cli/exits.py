@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """How the commands end."""
 
+import io
 import signal
 import sys
 from collections.abc import Callable
@@ -17,6 +18,9 @@ def guarded(action: Callable[[], int]) -> int:
     """Turn errors and interrupts into a message and an exit status."""
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, exit_on_signal)
+    # A name that the locale cannot spell is no reason to withhold a table.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return action()
     except ScenarioError as error:

@@ -2,19 +2,19 @@
 """The options that several commands share, and what they do to a scenario."""
 
 import argparse
+import os
 import re
-import tomllib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..errors import ScenarioError
 from ..guest import BOOTABLE
 from ..run import backends
 from ..run.backends import Backend
 from ..run.experiment import Experiment, load
-from ..spec import fields
-from ..spec.link import PRESETS, QUEUES
+from ..spec import document, fields
+from ..spec.link import QUEUES
+from ..spec.presets import PRESETS
 from ..spec.units import seconds
 
 T = TypeVar("T")
@@ -26,6 +26,7 @@ SHORTCUTS = {
     "buffer": ("link.buffer", "such as 84packets, 100ms or 1BDP"),
     "queue": ("link.queue", ", ".join(QUEUES)),
     "loss": ("link.loss", "such as 0.1%%"),
+    "trace": ("link.trace", "a Mahimahi file, which gives the forward capacity"),
     "duration": ("duration", "such as 300s"),
 }
 FLOW = re.compile(r"(?:(\d+)\s*[x*]\s*)?([^@]+)(?:@([^-]*)(?:-(.*))?)?", re.IGNORECASE)
@@ -61,10 +62,7 @@ def value_of(text: str) -> Any:
     """Text, unless it is a TOML list or table.  Nothing at all removes the key."""
     if not text.startswith(("[", "{")):
         return text or None
-    try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError as error:
-        raise ScenarioError(f"command line: {text} is not TOML: {error}") from None
+    return document.from_toml(f"value = {text}", "command line")["value"]
 
 
 def flow_table(text: str) -> dict[str, str]:
@@ -144,7 +142,7 @@ def backend_of(options: argparse.Namespace) -> Backend:
 
 def from_flags(options: argparse.Namespace, defaults: dict[str, Any]) -> Experiment:
     """A scenario without a file.  It is on GEO, unless the flags give a whole link."""
-    has_link = options.link or (options.rate and options.rtt)
+    has_link = options.link or ((options.rate or options.trace) and options.rtt)
     words = [options.link or ("link" if has_link else "geo")]
     words += flow_words(options.flow)
     values = {"name": "-".join(words).lower(), "link": {} if has_link else {"preset": "geo"}}
@@ -165,6 +163,9 @@ def scenarios(
             labels["flow"] = " ".join(flow_words(options.flow))
         if options.rtt:
             changes["link.delay"] = None
+        if options.trace:
+            # It is named from here, not from the scenario's folder.
+            changes = {"link.rate": None} | changes | {"link.trace": os.path.abspath(options.trace)}
         if options.flow:
             changes["flow"] = extended(experiment, "flow", options.flow)
         found.append(experiment.set(changes).label(**labels))

@@ -3,15 +3,32 @@
 
 import math
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ..errors import ScenarioError
 from ..spec.fields import suggestion
-from ..spec.scenario import Measure
-from .result import Flows, Result
+from ..spec.scenario import Flow, Measure
+from ..spec.units import PACKET_BYTES, PAYLOAD_BYTES
+from .result import Flows, Result, baseline_name, interpolate
 
 STALL_FRACTION = 0.1
+# A metric's baseline has only the measured flows, or all but those.
+ALONE, ABSENT = "alone", "absent"
+
+
+@dataclass(frozen=True)
+class Baseline:
+    names: tuple[str, ...]
+    without: bool
+
+    @property
+    def name(self) -> str:
+        return baseline_name(self.names, self.without)
+
+    def has(self, flow: Flow) -> bool:
+        return flow.is_among(self.names) != self.without
 
 
 @dataclass(frozen=True)
@@ -20,6 +37,8 @@ class Span:
     flows: Flows
     from_s: float
     to_s: float
+    without: Flows = None
+    of_bps: float | None = None
 
     @property
     def direction(self) -> str:
@@ -42,7 +61,19 @@ class Span:
         return self.within(*self.result.probe_series)
 
     def alone(self) -> "Span":
-        return replace(self, result=self.result.baseline(self.flows))
+        baseline = self.result.baseline(self.without or self.flows, bool(self.without))
+        return replace(self, result=baseline)
+
+    def absent(self) -> "Span":
+        """The other flows of this direction, in the run without the measured ones."""
+        baseline = self.result.baseline(self.flows, without=True)
+        others = (flow for flow in baseline.data["flows"] if flow["direction"] == self.direction)
+        return replace(self, result=baseline, flows=list({flow["group"] for flow in others}))
+
+    def capacity_bytes(self) -> float:
+        if self.of_bps:
+            return self.of_bps / 8 * (self.to_s - self.from_s) * PAYLOAD_BYTES / PACKET_BYTES
+        return self.result.capacity_bytes(self.direction, self.from_s, self.to_s)
 
 
 def percentage(part: float, whole: float) -> float:
@@ -63,8 +94,38 @@ def goodput(span: Span) -> float:
 
 
 def use(span: Span) -> float:
-    capacity = span.result.capacity_bytes(span.direction, span.from_s, span.to_s)
-    return percentage(span.delivered_bytes(), capacity)
+    return percentage(span.delivered_bytes(), span.capacity_bytes())
+
+
+def spare(span: Span) -> float:
+    people = span.absent()
+    used_bytes = people.delivered_bytes() if people.flows else 0
+    return percentage(span.delivered_bytes(), max(span.capacity_bytes() - used_bytes, 0))
+
+
+def added_delay_ms(span: Span, rank: float) -> float:
+    """Of whole delays, since on a rough link the path's own is not one number."""
+
+    def delay_ms(result: Result) -> float:
+        probe = result.data["probe"]
+        return percentile(span.within(probe["time_s"], probe["delay_s"]), rank) * 1e3
+
+    return delay_ms(span.result) - delay_ms(span.absent().result)
+
+
+def loss(span: Span) -> float:
+    def dropped_percent(result: Result) -> float:
+        series = result.data["queues"].get(span.direction)
+        if not series:
+            return math.nan
+        drops, sent = (
+            interpolate(series["time_s"], series[column], span.to_s)
+            - interpolate(series["time_s"], series[column], span.from_s)
+            for column in ("drops", "sent")
+        )
+        return percentage(drops, drops + sent) if drops else 0
+
+    return dropped_percent(span.result) - dropped_percent(span.absent().result)
 
 
 def share(span: Span) -> float:
@@ -114,6 +175,31 @@ def slowdown(span: Span) -> float:
     return percentage(completion(span), completion(span.alone()))
 
 
+def pieces(flow: dict[str, Any]) -> Iterator[tuple[str, float, float | None]]:
+    """What people wait for: its name, when it was asked for, and when it came."""
+    if every_s := flow.get("every_s"):
+        came_s = flow["chunks_done_s"]
+        for number in range(math.ceil((flow["stop_s"] - flow["start_s"]) / every_s)):
+            done_s = came_s[number] if number < len(came_s) else None
+            yield f"{flow['name']} {number}", flow["start_s"] + number * every_s, done_s
+    elif flow["size_bytes"]:
+        yield flow.get("page") or flow["name"], flow["start_s"], flow["done_s"]
+
+
+def response(span: Span) -> float:
+    """The mean time for a page, segment or message.  One that never comes counts until the stop."""
+    times_s: dict[str, float] = {}
+    for flow in span.result.select(span.flows):
+        for name, asked_s, done_s in pieces(flow):
+            if span.from_s <= asked_s < span.to_s:
+                times_s[name] = max(times_s.get(name, 0), (done_s or flow["stop_s"]) - asked_s)
+    return mean(list(times_s.values()))
+
+
+def wait(span: Span) -> float:
+    return percentage(response(span), response(span.alone()))
+
+
 def stall(span: Span) -> float:
     """The longest that a flow with the link to itself stays under a tenth of it."""
     result = span.result
@@ -139,24 +225,30 @@ def stall(span: Span) -> float:
 class Metric:
     unit: str
     compute: Callable[[Span], float]
-    needs_baseline: bool = False
+    baseline: str = ""
 
 
 METRICS = {
     "goodput": Metric("Mbit/s", goodput),
     "use": Metric("%", use),
     "share": Metric("%", share),
-    "kept": Metric("%", kept, needs_baseline=True),
+    "kept": Metric("%", kept, ALONE),
+    "spare": Metric("%", spare, ABSENT),
     "jain": Metric("%", jain),
     "least": Metric("%", least),
     "qmean": Metric("ms", lambda span: mean(span.delays_ms())),
     "q50": Metric("ms", lambda span: percentile(span.delays_ms(), 50)),
     "q95": Metric("ms", lambda span: percentile(span.delays_ms(), 95)),
     "peak": Metric("ms", lambda span: percentile(span.delays_ms(), 100)),
+    "added": Metric("ms", lambda span: added_delay_ms(span, 95), ABSENT),
+    "mid": Metric("ms", lambda span: added_delay_ms(span, 50), ABSENT),
+    "loss": Metric("%", loss, ABSENT),
     "queue": Metric("packets", queue),
     "window": Metric("packets", window),
     "completion": Metric("s", completion),
-    "slowdown": Metric("%", slowdown, needs_baseline=True),
+    "slowdown": Metric("%", slowdown, ALONE),
+    "response": Metric("s", response),
+    "wait": Metric("%", wait, ALONE),
     "stall": Metric("s", stall),
 }
 
@@ -165,16 +257,26 @@ def metric(
     result: Result, name: str, flows: Flows = None, from_s: float = 0, to_s: float | None = None
 ) -> float:
     """For example metric(result, "use", "background", 60, 300)."""
-    if name not in METRICS:
-        raise ScenarioError(f"no metric {name}: {suggestion(name, METRICS)}")
-    to_s = result.duration_s if to_s is None else min(to_s, result.duration_s)
-    if from_s >= to_s:
-        return math.nan
-    return METRICS[name].compute(Span(result, flows, from_s, to_s))
+    names = (flows,) if isinstance(flows, str) else tuple(flows or ())
+    return value_of(result, Measure(name, name, names, from_s, to_s))
 
 
 def value_of(result: Result, measure: Measure) -> float:
-    return metric(result, measure.metric, measure.flows, measure.from_s, measure.to_s)
+    if measure.metric not in METRICS:
+        raise ScenarioError(f"no metric {measure.metric}: {suggestion(measure.metric, METRICS)}")
+    to_s = result.duration_s if measure.to_s is None else min(measure.to_s, result.duration_s)
+    if measure.from_s >= to_s:
+        return math.nan
+    span = Span(result, measure.flows, measure.from_s, to_s, measure.without, measure.of_bps)
+    return METRICS[measure.metric].compute(span)
+
+
+def baseline_of(measure: Measure) -> Baseline | None:
+    """The other run that this measure needs."""
+    kind = METRICS[measure.metric].baseline
+    if not kind:
+        return None
+    return Baseline(measure.without or measure.flows, kind == ABSENT or bool(measure.without))
 
 
 def measured(result: Result) -> dict[str, float]:

@@ -7,6 +7,7 @@ import itertools
 import json
 import os
 import re
+import zlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,6 @@ from ..spec.scenario import Measure
 from ..spec.units import PACKET_BYTES, PAYLOAD_BYTES
 
 FORMAT = 1
-HEAD_BYTES = 100  # the format and the key come first
 NEEDED_KEYS = {
     str: "name backend place kernel commit",
     int: "format position seed",
@@ -33,21 +33,24 @@ def save(path: Path, data: dict[str, Any]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        partial.write_text(json.dumps(data, separators=(",", ":"), default=str) + "\n")
+        content = {key: value for key, value in data.items() if key != "crc32"}
+        body = json.dumps(content, separators=(",", ":"), default=str).encode().removesuffix(b"}")
+        partial.write_bytes(body + b',"crc32":%d}\n' % zlib.crc32(body))
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
 
 def key_of(path: Path) -> str | None:
-    """The key of a result file, if it is there from end to end."""
+    """The key of a result file, if every byte is as it was written."""
     try:
-        with path.open("rb") as file:
-            head = re.match(rb'\{"format":\d+,"key":"(\w+)"', file.read(HEAD_BYTES))
-            file.seek(-2, os.SEEK_END)
-            return head[1].decode() if head and file.read() == b"}\n" else None
+        content = path.read_bytes()
     except OSError:
         return None
+    body, mark, rest = content.rpartition(b',"crc32":')
+    head = re.match(rb'\{"format":\d+,"key":"(\w+)"', body)
+    is_whole = mark + rest == b',"crc32":%d}\n' % zlib.crc32(body)
+    return head[1].decode() if head and is_whole else None
 
 
 def read(path: Path) -> dict[str, Any]:
@@ -65,8 +68,9 @@ def read(path: Path) -> dict[str, Any]:
     return data
 
 
-def baseline_name(flows: Flows) -> str:
-    return flows if isinstance(flows, str) else ",".join(sorted(flows or ()))
+def baseline_name(flows: Flows, without: bool = False) -> str:
+    names = flows if isinstance(flows, str) else ",".join(sorted(flows or ()))
+    return f"without {names}" if without else names
 
 
 def interpolate(times: Sequence[float], values: Sequence[float], time_s: float) -> float:
@@ -108,11 +112,12 @@ class Result:
         (flow,) = self.select(name)
         return flow
 
-    def baseline(self, flows: Flows) -> "Result":
-        """The run in which these flows had the link to themselves."""
-        data = self.data.get("baselines", {}).get(baseline_name(flows))
+    def baseline(self, flows: Flows, without: bool = False) -> "Result":
+        """The run in which these flows had the link to themselves, or else were left out."""
+        data = self.data.get("baselines", {}).get(baseline_name(flows, without))
         if data is None:
-            raise ScenarioError(f"{self.name} has no baseline for {flows}: add a measure of kept")
+            fix = f"add a measure of {'added' if without else 'kept'}"
+            raise ScenarioError(f"{self.name} has no baseline for {flows}: {fix}")
         return Result(data)
 
     def delivered_bytes(self, flows: Flows, times_s: Sequence[float]) -> list[float]:
@@ -141,6 +146,9 @@ class Result:
 
     def capacity_bytes(self, direction: str, from_s: float, to_s: float) -> float:
         """The TCP payload that the link could have carried.  A blackout is not let off."""
+        if series := self.data.get("capacity", {}).get(direction):
+            before, after = (interpolate(series["time_s"], series["bytes"], t) for t in (from_s, to_s))
+            return (after - before) * PAYLOAD_BYTES / PACKET_BYTES
         timeline = self.timeline(direction)
         ends = [*(then["at_s"] for then in timeline[1:]), to_s]
         bits = sum(

@@ -7,13 +7,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..spec import document, fields
+from ..spec import document, fields, size
 from ..spec.fields import Table
 from ..spec.parse import KEYS, parse
 from .backends import Backend
 from .job import Job
 
 MAX_JOBS = 100_000
+MAX_DRAWS = 5_000_000  # about 1 GB of memory
 
 
 class Experiment:
@@ -73,11 +74,16 @@ class Experiment:
         if count > MAX_JOBS:
             self.top.fail("sweep", f"{count} runs are over {MAX_JOBS}: split the sweep")
         points = [dict(zip(swept, mix, strict=True)) for mix in itertools.product(*swept.values())]
-        return [
-            self.set(point | {"repeats": None}).job(self.point | point, position, repeat, backend)
-            for repeat in range(1, repeats + 1)
-            for position, point in enumerate(points)
-        ]
+        single = self.set({"repeats": None, "sweep": None})
+        jobs, draws = [], 0
+        for repeat, (position, point) in itertools.product(range(1, repeats + 1), enumerate(points)):
+            jobs.append(single.set(point).job(self.point | point, position, repeat, backend))
+            draws += size.draws(jobs[-1].scenario)
+            # Those so far stand for the rest, or the refusal would come after all the work.
+            if draws / len(jobs) * count > MAX_DRAWS:
+                problem = f"{count} runs would hold over {MAX_DRAWS} flows and changes: use fewer"
+                self.top.fail("sweep" if swept else "repeats", problem)
+        return jobs
 
     def job(self, point: dict[str, Any], position: int, repeat: int, backend: Backend) -> Job:
         scenario = parse(self.values, self.source, self.folder, repeat)

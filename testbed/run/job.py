@@ -16,7 +16,7 @@ from ..guest import ROOT, cache_dir
 from ..guest.cache import cached, digest
 from ..guest.errors import tail
 from ..report import result
-from ..report.metrics import METRICS
+from ..report.metrics import Baseline, baseline_of
 from ..spec.fields import suggestion
 from ..spec.scenario import Scenario
 from ..spec.units import PACKET_BYTES
@@ -26,6 +26,7 @@ from .controllers import KERNEL_CONTROLLERS, Sources
 from .topology import Topology
 
 KERNEL_TROUBLE = re.compile(r"\b(BUG:|WARNING:|Oops|UBSAN:)")
+REPLAY_MODULE = ROOT / "testbed/link"
 MAX_STEM_CHARACTERS = 120
 # Allowances of the host's time, some twenty times what a run needs.
 BOOT_ALLOWANCE_S = 600
@@ -81,9 +82,10 @@ class Job:
         """Only what can act on the run is loaded, so other edits leave its result valid."""
         if self.backend.is_host:
             return []
+        link = [self.backend.sources(REPLAY_MODULE)] if self.scenario.link.is_replayed else []
         if self.command or self.scenario.setup:
-            return self.offered_sources()
-        return [
+            return link + self.offered_sources()
+        return link + [
             source
             for source in self.offered_sources()
             if source.controllers & self.controllers or not source.controllers
@@ -112,6 +114,8 @@ class Job:
             return
         if self.scenario.module_dirs:
             self.refuse("modules", "the host backend builds nothing: load your module yourself")
+        if self.scenario.link.is_replayed:
+            self.refuse("link", "this link needs the testbed's own qdisc: use a guest")
         for flow in self.scenario.flows:
             if flow.cc and not host_has(flow.cc):
                 self.refuse(f"flow.{flow.group}.cc", f"this host has no {flow.cc}: install it")
@@ -145,6 +149,7 @@ class Job:
         return digest(
             str(result.FORMAT),
             json.dumps([asdict(replace(self.scenario, module_dirs=())), self.files()]),
+            *stage.schedules(self.scenario).values(),
             stage.PLAY.read_bytes(),
             plan.program_digest(),
             self.backend.identity(self.controllers),
@@ -171,7 +176,7 @@ class Job:
         with tempfile.TemporaryDirectory(dir=parent.resolve(), prefix=".stage-") as name:
             folder = Path(name)
             play = Play(
-                command=[*stage.write(folder, self.files()), *self.command],
+                command=[*stage.write(folder, self.scenario, self.files()), *self.command],
                 out=out.resolve() if out else folder,
                 sources=self.sources(),
                 parameters=self.scenario.parameters,
@@ -206,9 +211,9 @@ class Job:
             "module_sources": self.source_digests(),
         }
 
-    def baseline(self, names: Sequence[str]) -> dict[str, Any]:
-        """The same run with only these flows, played once and then kept in the cache."""
-        flows = tuple(flow for flow in self.scenario.flows if {flow.name, flow.group} & set(names))
+    def baseline(self, choice: Baseline) -> dict[str, Any]:
+        """The same run with fewer flows, played once and then kept in the cache."""
+        flows = tuple(flow for flow in self.scenario.flows if choice.has(flow))
         scenario = replace(self.scenario, flows=flows, measures=(), trace=False)
         alone = replace(self, name="baseline", document={}, point={}, scenario=scenario).prepared()
 
@@ -219,11 +224,8 @@ class Job:
 
     def run(self, folder: Path) -> None:
         data = self.play()[1]
-        data["baselines"] = {
-            result.baseline_name(measure.flows): self.baseline(measure.flows)
-            for measure in self.scenario.measures
-            if METRICS[measure.metric].needs_baseline
-        }
+        choices = dict.fromkeys(filter(None, map(baseline_of, self.scenario.measures)))
+        data["baselines"] = {choice.name: self.baseline(choice) for choice in choices}
         result.save(folder / self.file_name, data)
 
     def is_done(self, folder: Path) -> bool:

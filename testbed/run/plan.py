@@ -8,6 +8,7 @@ from ..guest.cache import cached, digest
 from ..guest.errors import run_tool
 from ..spec.scenario import DIRECTIONS, NODES, Flow, Scenario
 from .qdiscs import QUEUE_HANDLE
+from .schedule import ns
 from .topology import PROBE_INDEX, SIDES, Topology
 
 SOURCES = Path(__file__).parents[1] / "traffic"
@@ -35,10 +36,6 @@ def line(verb: str, **values: object) -> str:
     return "\t".join([verb, *(f"{key}={value}" for key, value in values.items())])
 
 
-def ns(seconds: float) -> int:
-    return round(seconds * 1e9)
-
-
 def plan(topology: Topology) -> str:
     """Changes come before the probe and the flows, so that they act first at a given time."""
     scenario = topology.scenario
@@ -54,6 +51,7 @@ def plan(topology: Topology) -> str:
             duration=ns(scenario.duration_s),
             sample=ns(scenario.sample_s),
             seed=scenario.seed,
+            replay=int(scenario.link.is_replayed),
         )
     )
     lines += [
@@ -90,6 +88,14 @@ def batch_bytes(scenario: Scenario, flow: Flow) -> int:
     return min(max(share, MIN_BATCH_BYTES), MAX_BATCH_BYTES)
 
 
+def read_batch_bytes(scenario: Scenario, flow: Flow) -> int:
+    # Each bundle ends with PSH, and reading that at once hastens the ACK.  A slow reader
+    # must not hide behind the low-water mark.
+    if scenario.link.offload or flow.read_every_s:
+        return 1
+    return min(batch_bytes(scenario, flow), flow.receive_window_bytes or MAX_BATCH_BYTES)
+
+
 def flow_line(scenario: Scenario, index: int, flow: Flow) -> str:
     source, sink = SIDES[flow.direction]
     common = {
@@ -102,21 +108,29 @@ def flow_line(scenario: Scenario, index: int, flow: Flow) -> str:
         "stop": ns(flow.stop_s),
         "tos": flow.dscp << 2,
     }
-    if flow.kind == "udp":
-        gap = ns(flow.packet_bytes * 8 / flow.rate_bps)
-        return line("udp", **common, gap=gap, payload=flow.packet_bytes - UDP_HEADER_BYTES)
+    if not flow.cc:
+        gap = ns(flow.frame_packets * flow.packet_bytes * 8 / flow.rate_bps)
+        payload = flow.packet_bytes - UDP_HEADER_BYTES
+        return line("udp", **common, gap=gap, frame=flow.frame_packets, payload=payload)
     return line(
         "tcp",
         **common,
         cc=flow.cc,
-        fetch=int(flow.kind == "fetch"),
+        fetch=int(flow.kind in ("fetch", "web")),
         slow_start=int(flow.slow_start),
         size=flow.size_bytes,
         chunk=flow.chunk_bytes,
         pause=ns(flow.pause_s),
+        every=ns(flow.every_s),
+        greetings=flow.greetings,
+        greeting=flow.greeting_bytes,
+        apart=ns(flow.greeting_apart_s),
+        reply=flow.reply_bytes,
+        reconnect=int(flow.reconnect),
+        read_every=ns(flow.read_every_s),
+        window=flow.receive_window_bytes,
         write_batch=batch_bytes(scenario, flow),
-        # Each bundle ends with PSH, and reading that at once hastens the ACK.
-        read_batch=1 if scenario.link.offload else batch_bytes(scenario, flow),
+        read_batch=read_batch_bytes(scenario, flow),
     )
 
 

@@ -34,7 +34,8 @@ configure_node() {
 	[ ! -e $ipv6 ] || echo $((!for_tools)) >$ipv6
 	write_all "$stage/$1.sysctl"
 	ip -batch "$stage/$1.ip"
-	[ ! -s "$stage/$1.tc" ] || tc -batch "$stage/$1.tc"
+	cd "$stage" # where sch_replay finds its schedule
+	[ ! -s "$1.tc" ] || tc -batch "$1.tc"
 }
 
 configure_kernel() {

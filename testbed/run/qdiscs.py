@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The lines for tc(8) that make one direction of the link, and change it."""
 
-from ..spec.scenario import Conditions, Direction
+from ..spec.scenario import Conditions, Direction, Link
 from ..spec.units import PACKET_BYTES
 
 QUEUE_HANDLE = 0x10  # of the qdisc whose backlog is the true queue
+# Of the qdisc of link/sch_replay.c, which finds its schedule by it
+REPLAY_HANDLES = {"forward": 1, "reverse": 2}
 ETHERNET_BYTES = 14
 USUAL_BURST_BYTES = 1600
 # netem's limit counts the packets in flight, and must never be what drops one.
@@ -15,14 +17,21 @@ ORDERING_RATE_BPS = 1e9
 PACKET_MEMORY_BYTES = 2304
 
 
-def shaper(way: Direction, device: str, ecn: bool, timer_slack_s: float) -> list[str]:
+def shaper(link: Link, direction: str, device: str, timer_slack_s: float) -> list[str]:
     """The bottleneck and its queue.  Sizes leave out the Ethernet header."""
-    if way.initial.rate_bps is None or way.queue == "netem":
+    way = link[direction]
+    if way.queue == "netem" or not (way.initial.rate_bps or way.replay):
         return []
     root = f"qdisc add dev {device} root"
     sizes = f"stab overhead -{ETHERNET_BYTES}"
     handle = f"handle {QUEUE_HANDLE:x}:"
-    queue = f"{queue_words(way, ecn)} {way.queue_options}"
+    queue = f"{queue_words(way, link.ecn)} {way.queue_options}"
+    if way.replay:
+        major = REPLAY_HANDLES[direction]
+        return [
+            f"{root} handle {major}: {sizes} replay",
+            f"qdisc add dev {device} parent {major}:1 {handle} {queue}",
+        ]
     if way.queue == "cake":
         return [f"{root} {handle} {sizes} {queue}"]
     return [
@@ -33,7 +42,7 @@ def shaper(way: Direction, device: str, ecn: bool, timer_slack_s: float) -> list
 
 
 def rate_change(way: Direction, now: Conditions, device: str, timer_slack_s: float) -> list[str]:
-    if way.queue == "netem":
+    if way.queue == "netem" or way.replay:
         return []
     if way.queue == "cake":
         return [f"qdisc change dev {device} root cake bandwidth {now.rate_bps:.0f}bit"]
@@ -53,12 +62,13 @@ def htb_class(way: Direction, now: Conditions, device: str, timer_slack_s: float
 def queue_words(way: Direction, ecn: bool) -> str:
     packets, rate_bps = way.buffer_packets, way.initial.rate_bps
     if way.queue == "fifo":
-        return f"pfifo limit {packets}"
+        return f"pfifo limit {packets or NO_LIMIT}"
     if way.queue == "red":
         return f"red {red_words(packets or 0)} bandwidth {rate_bps:.0f}bit {'ecn' if ecn else ''}"
     if way.queue == "cake":
         limit = f"memlimit {packets * PACKET_MEMORY_BYTES}" if packets else ""
-        return f"cake bandwidth {rate_bps:.0f}bit {limit}"
+        shaping = "unlimited" if way.replay else f"bandwidth {rate_bps:.0f}bit"
+        return f"cake {shaping} {limit}"
     return f"{way.queue} {f'limit {packets}' if packets else ''} {'ecn' if ecn else 'noecn'}"
 
 
@@ -75,19 +85,35 @@ def delay_line(way: Direction, now: Conditions, device: str, extra_s: float, ver
     words = [
         f"qdisc {verb} dev {device} root handle {QUEUE_HANDLE:x}: netem",
         f"delay {(now.delay_s + extra_s) * 1e6:.0f}us {now.jitter_s * 1e6:.0f}us",
-        f"loss {now.loss_percent:.8f}%",
+        "distribution normal" if way.jitter_shape == "normal" and now.jitter_s else "",
+        loss_words(way, now),
+        f"reorder {way.early_percent:.8f}%" if way.early_percent and now.delay_s + extra_s else "",
     ]
     if way.queue == "netem":
         words.append(f"limit {way.buffer_packets} {netem_rate(now.rate_bps or 0)}")
         words.append(way.queue_options)
     else:
         words.append(f"limit {NO_LIMIT}")
-        if any(then.jitter_s or then.delay_s != now.delay_s for then in way.timeline):
-            fastest_bps = max(then.rate_bps or 0 for then in way.timeline)
-            words.append(netem_rate(max(ORDERING_RATE_BPS, 10 * fastest_bps)))
+        if way.in_order and way.delay_varies:
+            words.append(netem_rate(max(ORDERING_RATE_BPS, 10 * way.fastest_bps)))
     if way.slot_s and verb == "add":
         words.append(f"slot {way.slot_s * 1e6:.0f}us")
-    return " ".join(words)
+    return " ".join(filter(None, words))
+
+
+def loss_words(way: Direction, now: Conditions) -> str:
+    """A blackout, or a change of the loss, overrides the bursts."""
+    if way.burst_loss_percent and not now.loss_percent:
+        return "loss gemodel {:.8f}% {:.8f}%".format(*way.burst_loss_percent)
+    return f"loss {now.loss_percent:.8f}%"
+
+
+def detour(from_device: str, to_device: str) -> list[str]:
+    """What arrives at one device leaves through the queue of another."""
+    return [
+        f"qdisc add dev {from_device} ingress",
+        f"filter add dev {from_device} ingress matchall action mirred egress redirect dev {to_device}",
+    ]
 
 
 def splitter(device: str) -> str:

@@ -1,14 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """From the logs that play.sh leaves to the series of a result file."""
 
+import math
 import re
 from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..spec.scenario import Scenario
+from ..spec.scenario import DIRECTIONS, Scenario
 from .plan import FIRST_PORT
+from .schedule import schedule
 
 TCP_COLUMNS = ("delivered_bytes", "cwnd_packets", "rtt_us", "retransmits", "acks")
 UDP_COLUMNS = ("delivered_bytes",)
@@ -69,19 +71,34 @@ def read_parameters(path: Path) -> dict[str, str]:
     return {f"{module}.{name}": value for module, name, value in found}
 
 
+def capacity(scenario: Scenario, duration_s: float) -> dict[str, dict[str, list[Any]]]:
+    """Of the directions whose timeline does not tell it, at the times of the samples."""
+    found = {}
+    for direction in DIRECTIONS:
+        way = scenario.link[direction]
+        if way.replay and (drawn := schedule(way, way.replay, scenario.duration_s)).steps:
+            count = math.ceil(duration_s / scenario.sample_s)
+            times_s = [round(number * scenario.sample_s, 6) for number in range(count + 1)]
+            found[direction] = {"time_s": times_s, "bytes": drawn.capacity_bytes(times_s)}
+    return found
+
+
 def read(folder: Path, scenario: Scenario) -> dict[str, Any]:
     rows = read_log(folder / "log")
     traces, lost = read_trace(folder / "trace", to_seconds(rows["start", ""][0][0]))
+
+    duration_s = to_seconds(rows["end", ""][0][0])
 
     def moment(verb: str, subject: str) -> float | None:
         return to_seconds(rows[verb, subject][0][0]) if (verb, subject) in rows else None
 
     flows = []
     for index, flow in enumerate(scenario.flows):
-        verb, columns = ("udp", UDP_COLUMNS) if flow.kind == "udp" else ("tcp", TCP_COLUMNS)
+        verb, columns = ("tcp", TCP_COLUMNS) if flow.cc else ("udp", UDP_COLUMNS)
         measured = {
             "done_s": moment("done", str(index)),
             "broken_s": moment("broken", str(index)),
+            "chunks_done_s": [to_seconds(row[0]) for row in rows.get(("chunk", str(index)), [])],
             "series": series(rows[verb, str(index)], columns),
             "trace": traces.pop(FIRST_PORT + index, {}),
         }
@@ -89,8 +106,9 @@ def read(folder: Path, scenario: Scenario) -> dict[str, Any]:
     return {
         "kernel": (folder / "release").read_text().strip(),
         "parameters": read_parameters(folder / "parameters"),
-        "duration_s": moment("end", ""),
+        "duration_s": duration_s,
         "link": asdict(scenario.link),
+        "capacity": capacity(scenario, duration_s),
         "measures": [asdict(measure) for measure in scenario.measures],
         "flows": flows,
         "queues": {

@@ -16,6 +16,8 @@ from pathlib import Path
 from ..errors import RunError, ScenarioError
 from ..guest import GuestError
 from ..report.result import Result, load_results
+from ..spec import size
+from ..spec.scenario import DIRECTIONS
 from .job import Job
 
 PR_SET_PDEATHSIG = 1
@@ -48,7 +50,7 @@ class Progress:
 
 def work(job: Job) -> float:
     """A job's cost in bits on the link.  A boot is worth about a gigabit."""
-    return 1e9 + (job.scenario.link.forward.initial.rate_bps or 0) * job.scenario.duration_s
+    return 1e9 + 8 * sum(size.traffic_bytes(job.scenario, way) for way in DIRECTIONS)
 
 
 def exit_on_signal(number: int, _frame: object) -> None:

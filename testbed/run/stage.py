@@ -4,8 +4,11 @@
 import shlex
 from pathlib import Path
 
+from ..spec import size
 from ..spec.scenario import NODES, Scenario
 from . import plan
+from .qdiscs import REPLAY_HANDLES
+from .schedule import schedule
 from .topology import LEFT, RIGHT, Topology
 
 PLAY = Path(__file__).with_name("play.sh")
@@ -36,6 +39,7 @@ def trace_kb(scenario: Scenario, for_tools: bool) -> int:
     if not scenario.trace:
         return 0
     flow_seconds = sum(flow.stop_s - flow.start_s for flow in scenario.flows if flow.cc)
+    flow_seconds = min(flow_seconds, size.samples(scenario) * scenario.sample_s)
     events = 2 * flow_seconds / max(scenario.link.rtt_s, 1e-4)
     least_kb = TOOLS_TRACE_KB if for_tools else 64
     return min(least_kb + round(events * TRACE_EVENT_BYTES / 1024), MAX_TRACE_KB)
@@ -77,10 +81,20 @@ def files(topology: Topology, in_guest: bool) -> dict[str, str]:
     return texts | {"plan": plan.plan(topology)}
 
 
-def write(folder: Path, texts: dict[str, str]) -> list[str]:
+def schedules(scenario: Scenario) -> dict[str, bytes]:
+    return {
+        f"{handle}.schedule": schedule(way, way.replay, scenario.duration_s).packed
+        for direction, handle in REPLAY_HANDLES.items()
+        if (way := scenario.link[direction]).replay
+    }
+
+
+def write(folder: Path, scenario: Scenario, texts: dict[str, str]) -> list[str]:
     """Put the files in `folder`, and return the command that plays them."""
     for name, text in texts.items():
-        (folder / name).write_text(text)
-    with (folder / "settings").open("a") as file:
+        (folder / name).write_text(text, encoding="utf-8")
+    for name, content in schedules(scenario).items():
+        (folder / name).write_bytes(content)
+    with (folder / "settings").open("a", encoding="utf-8") as file:
         file.write(f"traffic={shlex.quote(str(plan.program()))}\n")
     return ["sh", str(PLAY), str(folder)]

@@ -9,7 +9,8 @@
 Each flow has its own address at both ends, so that routes can give it its own
 options.  A flow with extra delay gets its ACKs through a lane: one more veth
 beside eth0, with its own delay line.  UDP flows and the probe leave through
-another, `paced`, which sends each packet at its appointed time.
+another, `paced`, which sends each packet at its appointed time.  A
+bottleneck on the sender is on eth0, and `paced` then leads there.
 """
 
 import itertools
@@ -57,7 +58,7 @@ def socket_bytes(scenario: Scenario) -> int:
     link = scenario.link
     longest_s = sum(max(then.delay_s for then in link[way].timeline) for way in DIRECTIONS)
     longest_s += max((flow.extra_delay_s for flow in scenario.flows), default=0)
-    fastest_bps = max(then.rate_bps or 0 for way in DIRECTIONS for then in link[way].timeline)
+    fastest_bps = max(link[way].fastest_bps for way in DIRECTIONS)
     queue_bytes = max(link[way].buffer_packets or 0 for way in DIRECTIONS) * PACKET_BYTES
     wanted = round(16 * (fastest_bps / 8 * longest_s + queue_bytes))
     return min(max(wanted, MIN_SOCKET_BYTES), MAX_SOCKET_BYTES)
@@ -84,9 +85,10 @@ class Topology:
         if scenario.probe_s:
             self.add_paced_route(PROBE_INDEX, scenario.probe_direction)
         for direction in DIRECTIONS:
-            way, source = scenario.link[direction], SIDES[direction][0]
-            self.tc[source.router] += qdiscs.shaper(way, "link", scenario.link.ecn, timer_slack_s)
-            self.tc[SIDES[direction][1].router] += self.delays(direction, way.initial, "add")
+            node, device = self.queue_place(direction)
+            self.tc[node] += qdiscs.shaper(scenario.link, direction, device, timer_slack_s)
+            initial = scenario.link[direction].initial
+            self.tc[SIDES[direction][1].router] += self.delays(direction, initial, "add")
 
     def add_veth(self, node: str, device: str, peer_node: str, peer_device: str) -> None:
         self.creation.append(
@@ -124,7 +126,11 @@ class Topology:
     def add_paced_route(self, index: int, direction: str) -> None:
         source, sink = SIDES[direction]
         if qdiscs.pacer("paced") not in self.tc[source.host]:
-            self.add_veth(source.host, "paced", source.router, "paced")
+            if self.scenario.link[direction].on_sender:
+                self.add_veth(source.host, "paced", source.host, "paced-end")
+                self.tc[source.host] += qdiscs.detour("paced-end", "eth0")
+            else:
+                self.add_veth(source.host, "paced", source.router, "paced")
             self.tc[source.host].append(qdiscs.pacer("paced"))
         self.ip[source.host].append(f"route add {sink.flow_address(index)} dev paced")
 
@@ -133,7 +139,7 @@ class Topology:
         to_source = f"route add {source.flow_address(index)}"
         to_sink = f"route add {sink.flow_address(index)}"
         lane = f"lane{index}"
-        if flow.kind == "udp":
+        if not flow.cc:
             self.add_paced_route(index, flow.direction)
         if flow.extra_delay_s:
             lines = self.delay_lines["reverse" if source is LEFT else "forward"]
@@ -157,21 +163,24 @@ class Topology:
     def changes(self) -> list[tuple[float, str, str]]:
         """When, in which node, and the line for tc."""
         found = []
-        for direction, (source, sink) in SIDES.items():
-            way = self.scenario.link[direction]
+        for direction, (_, sink) in SIDES.items():
+            way, (node, device) = self.scenario.link[direction], self.queue_place(direction)
             for before, now in itertools.pairwise(way.timeline):
                 if now.rate_bps != before.rate_bps:
-                    lines = qdiscs.rate_change(way, now, "link", self.timer_slack_s)
-                    found += [(now.at_s, source.router, line) for line in lines]
+                    lines = qdiscs.rate_change(way, now, device, self.timer_slack_s)
+                    found += [(now.at_s, node, line) for line in lines]
                 lines = self.delays(direction, now, "change")
-                found += [(now.at_s, sink.router, line) for line in lines]
+                if lines != self.delays(direction, before, "change"):
+                    found += [(now.at_s, sink.router, line) for line in lines]
         return found
 
     def queue_place(self, direction: str) -> tuple[str, str]:
         """The node and the device that hold this direction's queue."""
         source, sink = SIDES[direction]
-        is_netem = self.scenario.link[direction].queue == "netem"
-        return (sink.router, "access") if is_netem else (source.router, "link")
+        way = self.scenario.link[direction]
+        if way.queue == "netem":
+            return sink.router, "access"
+        return (source.host, "eth0") if way.on_sender else (source.router, "link")
 
     def sysctls(self, node: str) -> dict[str, str]:
         """A namespace inherits some of these from the host, so all that matter are set."""

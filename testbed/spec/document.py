@@ -13,25 +13,41 @@ from .fields import suggestion
 
 MAX_FILE_BYTES = 1 << 20
 MAX_DEPTH = 10
+# The TOML reader's time and memory grow with the square of a key's parts.
+LONG_KEY = re.compile(
+    rf"""(?:^|[{{,])[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){{{MAX_DEPTH + 1}}}""",
+    re.MULTILINE,
+)
+MAX_QUOTED_CHARACTERS = 200
 DOS_END_OF_FILE = "\x1a"
 LISTS_OF_TABLES = ("flow", "change")
 Document = dict[str, Any]
 
 
 def read(path: Path) -> Document:
+    return from_toml(read_text(path, MAX_FILE_BYTES, "a scenario file"), str(path))
+
+
+def read_text(path: Path, max_bytes: int, noun: str) -> str:
+    """With plain line ends and spaces, however it was saved."""
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            data = file.read(max_bytes + 1)
     except OSError as error:
-        raise ScenarioError(f"{path}: {error.strerror}: name a scenario file") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise ScenarioError(f"{path}: over 1 MiB: name a scenario file")
+        raise ScenarioError(f"{path}: {error.strerror}: name {noun}") from None
+    if len(data) > max_bytes:
+        raise ScenarioError(f"{path}: over {max_bytes >> 20} MiB: name {noun} within that")
     text = re.sub(r"\r+\n?", "\n", decode(data, path))
-    text = text.removesuffix(DOS_END_OF_FILE).replace("\N{NO-BREAK SPACE}", " ")
+    return text.removesuffix(DOS_END_OF_FILE).replace("\N{NO-BREAK SPACE}", " ")
+
+
+def from_toml(text: str, source: str) -> Document:
+    if LONG_KEY.search(text):
+        raise ScenarioError(f"{source}: a key is nested over {MAX_DEPTH} deep: shorten it")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise ScenarioError(f"{path}: {explain(error, text)}") from None
+        raise ScenarioError(f"{source}: {explain(error, text)}") from None
 
 
 def decode(data: bytes, path: Path) -> str:
@@ -52,7 +68,7 @@ def explain(error: Exception, text: str) -> str:
     lines = text.rstrip("\n").split("\n")
     place = re.search(r"at line (\d+)", str(error))
     number = min(int(place[1]), len(lines)) if place else len(lines)
-    line = lines[number - 1].strip()
+    line = lines[number - 1].strip()[:MAX_QUOTED_CHARACTERS]
     bare = re.fullmatch(r"([\w.]+)\s*[=:]\s*[“”„‘’]?([^\"'\[{#“”‘’]+?)[“”‘’]?\s*(#.*)?", line)
     if "overwrite" in str(error) or "twice" in str(error):
         return f"line {number}: {line[:60]}: this is set twice: remove one"
@@ -80,6 +96,8 @@ def normalized(value: Any, source: str, depth: int = 0) -> Any:
 def assign(document: Document, path: str, value: Any, source: str) -> None:
     """Set `link.rate` or `flow.rival.cc`.  None removes the key."""
     *parents, last = path.lower().split(".")
+    if len(parents) > MAX_DEPTH:
+        raise ScenarioError(f"{source}: a key is nested over {MAX_DEPTH} deep: shorten it")
     place: Any = document
     for part in parents:
         if isinstance(place, list):

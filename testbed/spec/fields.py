@@ -2,18 +2,21 @@
 """Read the tables of a scenario, so that each complaint names its key."""
 
 import difflib
+import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
+from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from ..errors import ScenarioError
 
 T = TypeVar("T")
 D = TypeVar("D")
+MAX_WORD_CHARACTERS = 200
 
 
 def suggestion(word: str, known: Collection[str]) -> str:
-    close = difflib.get_close_matches(word, known, n=1)
+    close = difflib.get_close_matches(word[:MAX_WORD_CHARACTERS], known, n=1)
     return f"did you mean {close[0]}?" if close else f"choose from {', '.join(known)}"
 
 
@@ -41,6 +44,8 @@ class Table:
 
     def fail(self, key: str, problem: str) -> NoReturn:
         message = f"{self.source}: {self.path_to(key)}: {problem}"
+        # What the user wrote is quoted, and may be of any length.
+        message = re.sub(rf"(\S{{{MAX_WORD_CHARACTERS}}})\S+", r"\1...", message)
         raise ScenarioError(" ".join(message.splitlines()))
 
     def get(self, key: str, parse: Callable[[Any], T], default: D) -> T | D:
@@ -51,7 +56,7 @@ class Table:
             self.fail(key, f'missing: add a line like {key} = "{example}"')
         try:
             return parse(self.values[key])
-        except ValueError as error:
+        except (ValueError, ScenarioError) as error:
             self.fail(key, str(error))
 
     def refuse(self, keys: str, reason: str) -> None:
@@ -67,7 +72,13 @@ class Table:
         if not isinstance(items, list):
             self.fail(key, f"must be a list of tables: start each with [[{key}]]")
         numbered = enumerate(items, 1)
-        return [Table(item, self.source, f"{key}.{number}", keys) for number, item in numbered]
+        return [Table(item, self.source, self.path_to(f"{key}.{n}"), keys) for n, item in numbered]
+
+    def one_or_more(self, key: str, keys: str) -> list["Table"]:
+        """A table, or a list of them."""
+        if not isinstance(self.values.get(key, []), list):
+            return [self.table(key, keys)]
+        return self.tables(key, keys)
 
     def leaves(self) -> dict[str, Any]:
         """Every value at any depth, by its dotted path."""
@@ -85,6 +96,11 @@ def text(value: object) -> str:
     if not isinstance(value, str) or "\0" in value:
         raise ValueError(f"{value!r} is not text: put it in quotes")
     return value
+
+
+def path_from(folder: Path) -> Callable[[object], Path]:
+    """As in a shell, a ~ that names no user stays as it is."""
+    return lambda value: Path(os.path.realpath(folder / os.path.expanduser(text(value))))
 
 
 def name(value: object) -> str:

@@ -1,60 +1,89 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """[[flow]]"""
 
+import bisect
+import collections
+import math
 import random
 from dataclasses import replace
 
 from . import fields
+from .arrivals import arrivals
 from .fields import Table
-from .link import DELAY, RATE
 from .scenario import DIRECTIONS, Flow, Link
-from .units import PACKET_BYTES, percent, seconds, size_bytes
+from .units import DELAY, INTERVAL, PACKET_BYTES, RATE, SHARE, SIZE, TIME, seconds, size_bytes
 
-MAX_FLOWS = 1000  # as in traffic/tcp.c
+MAX_FLOWS = 1000
+MAX_CONNECTIONS = 20_000  # with those of pages and files; as in traffic/tcp.c
 MAX_AT_ONCE = 200
 COMMON_KEYS = "name kind direction start stop count stagger start_jitter dscp"
-TCP_KEYS = "cc extra_delay delayed_ack slow_start initial_window size"
-BULK_KEYS = "chunk pause active persistence"
-UDP_KEYS = "rate packet_size"
-KEYS = f"{COMMON_KEYS} {TCP_KEYS} {BULK_KEYS} {UDP_KEYS}"
+TCP_KEYS = "cc extra_delay delayed_ack slow_start initial_window receive_window read_every"
+KEYS_OF_KIND = {
+    "bulk": f"{TCP_KEYS} size greeting chunk pause reply reconnect active persistence",
+    "fetch": f"{TCP_KEYS} size",
+    "files": f"{TCP_KEYS} size every greeting",
+    "web": f"{TCP_KEYS} every connections",
+    "video": f"{TCP_KEYS} size every",
+    "messages": f"{TCP_KEYS} size every",
+    "udp": "rate packet_size",
+    "call": "size every",
+}
+KIND_KEYS = dict.fromkeys(" ".join(KEYS_OF_KIND.values()).split())
+KEYS = " ".join([COMMON_KEYS, *KIND_KEYS])
 DSCP_NAMES = {"be": 0, "le": 1, "cs1": 8, "ef": 46}
-
-SIZE = size_bytes.between("1B", "1TB")
-TIME = seconds.between("0s", "24h")
+MAX_FRAME_PACKETS = 64
 
 
 def parse_flows(top: Table, link: Link, duration_s: float, seed: int) -> tuple[Flow, ...]:
+    tables = top.tables("flow", KEYS)
     flows: list[Flow] = []
-    for table in top.tables("flow", KEYS):
+    table_of: dict[str, Table] = {}
+    listed = 0
+    for table in tables:
         first = parse_flow(table, link, duration_s)
-        first = replace(first, group=group_name(table, first, {flow.group for flow in flows}))
-        flows += multiply(table, first, seed)
-        if len(flows) > MAX_FLOWS:
+        first = replace(first, group=group_name(table, first, table_of))
+        table_of[first.group] = table
+        listed += count_of(table)
+        if listed > MAX_FLOWS:
             table.fail("count", f"that makes over {MAX_FLOWS} flows in all: use fewer")
-        if most_at_once(flows) > MAX_AT_ONCE:
-            table.fail("count", f"that makes over {MAX_AT_ONCE} flows at once: use fewer")
+        for flow in multiply(table, first, seed):
+            for connection in arrivals(table, flow, duration_s, seed):
+                flows.append(connection)
+                if len(flows) > MAX_CONNECTIONS:
+                    table.fail("every", f"that is over {MAX_CONNECTIONS} connections: use fewer")
+    if excess := first_too_many(flows):
+        problem = f"that makes over {MAX_AT_ONCE} flows at once: use fewer"
+        table_of[excess.group].fail("count", problem)
     return tuple(flows)
 
 
-def most_at_once(flows: list[Flow]) -> int:
+def first_too_many(flows: list[Flow]) -> Flow | None:
     """A flow with a size ends when it can, so only its start is known."""
     endless = [flow for flow in flows if not flow.size_bytes]
-    most = 0
-    for moment_s in {flow.start_s for flow in flows}:
-        running = sum(flow.start_s < moment_s < flow.stop_s for flow in endless)
-        most = max(most, running + sum(flow.start_s == moment_s for flow in flows))
-    return most
+    starts_s = sorted(flow.start_s for flow in endless)
+    stops_s = sorted(flow.stop_s for flow in endless)
+    starting: collections.Counter[float] = collections.Counter()
+    for flow in flows:
+        starting[flow.start_s] += 1
+        begun = bisect.bisect_left(starts_s, flow.start_s)
+        ended = bisect.bisect_right(stops_s, flow.start_s)
+        if begun - ended + starting[flow.start_s] > MAX_AT_ONCE:
+            return flow
+    return None
 
 
-def group_name(table: Table, flow: Flow, taken: set[str]) -> str:
+def group_name(table: Table, flow: Flow, taken: dict[str, Table]) -> str:
     if "name" in table:
         name = table.need("name", fields.name, "")
         if name in taken:
             table.fail("name", f"an earlier flow is called {name}: choose another name")
         return name
     stem = flow.cc if flow.kind == "bulk" else flow.kind
-    names = [stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 2))]
-    return next(name for name in names if name not in taken)
+    name, number = stem, 1
+    while name in taken:
+        number += 1
+        name = f"{stem}-{number}"
+    return name
 
 
 def dscp(value: object) -> int:
@@ -67,28 +96,37 @@ def parse_flow(table: Table, link: Link, duration_s: float) -> Flow:
     flow = Flow(
         name="",
         group="",
-        kind=table.get("kind", fields.choice(("bulk", "fetch", "udp")), "bulk"),
+        kind=table.get("kind", fields.choice(KEYS_OF_KIND), "bulk"),
         direction=table.get("direction", fields.choice(DIRECTIONS), "forward"),
         start_s=table.get("start", within_run, 0.0),
         stop_s=table.get("stop", within_run, duration_s),
         dscp=table.get("dscp", dscp, 0),
     )
+    for key in table:
+        kinds = [kind for kind, keys in KEYS_OF_KIND.items() if key in keys.split()]
+        if kinds and flow.kind not in kinds:
+            table.refuse(key, f"this is for the kind {' or '.join(kinds)}")
     if flow.kind == "udp":
         return with_udp_keys(table, flow)
-    if link[flow.direction].initial.rate_bps is None and "size" not in table:
-        table.fail("direction", "nothing would limit this flow: set link.reverse.rate")
+    if flow.kind == "call":
+        return with_call_keys(table, flow)
+
     if link["reverse" if flow.direction == "forward" else "forward"].queue == "netem":
         table.refuse("extra_delay", "the ACKs' path is a netem queue, which has one delay")
     flow = with_tcp_keys(table, flow)
     if flow.kind == "fetch":
-        table.need("size", SIZE, "100kB")
-        table.refuse(BULK_KEYS, "a fetch is one piece")
+        return replace(flow, size_bytes=round(table.need("size", SIZE, "100kB")))
+    if flow.kind in ("video", "messages"):
+        chunk_bytes = round(table.need("size", SIZE, "1MB"))
+        return replace(flow, chunk_bytes=chunk_bytes, every_s=table.need("every", INTERVAL, "4s"))
+    if flow.kind != "bulk":
         return flow
-    return with_chunk_keys(table, flow)
+    if link[flow.direction].initial.rate_bps is None and "size" not in table:
+        table.fail("direction", "nothing would limit this flow: set link.reverse.rate")
+    return with_bulk_keys(table, flow)
 
 
 def with_udp_keys(table: Table, flow: Flow) -> Flow:
-    table.refuse(f"{TCP_KEYS} {BULK_KEYS}", "this is for TCP flows")
     packet_size = size_bytes.between("64B", f"{PACKET_BYTES}B")
     return replace(
         flow,
@@ -97,31 +135,57 @@ def with_udp_keys(table: Table, flow: Flow) -> Flow:
     )
 
 
+def with_call_keys(table: Table, flow: Flow) -> Flow:
+    """A frame is as few equal packets as will hold it."""
+    frame_size = size_bytes.between("64B", f"{MAX_FRAME_PACKETS * PACKET_BYTES}B")
+    frame_bytes = table.need("size", frame_size, "6kB")
+    packets = math.ceil(frame_bytes / PACKET_BYTES)
+    packet_bytes = round(frame_bytes / packets)
+    rate_bps = packets * packet_bytes * 8 / table.need("every", INTERVAL, "33ms")
+    return replace(flow, rate_bps=rate_bps, packet_bytes=packet_bytes, frame_packets=packets)
+
+
 def with_tcp_keys(table: Table, flow: Flow) -> Flow:
-    table.refuse(UDP_KEYS, 'this is for kind = "udp"')
+    greeting = table.table("greeting", "count size apart")
+    if "greeting" in table:
+        flow = replace(
+            flow,
+            greetings=greeting.get("count", fields.whole(1, 100), 1),
+            greeting_bytes=round(greeting.need("size", size_bytes.between("1B", "16kB"), "300B")),
+            greeting_apart_s=greeting.get("apart", TIME, 0.0),
+        )
+    cc_is_optional = flow.kind in ("web", "video", "messages") and "cc" not in table
+    window_size = size_bytes.between("3kB", "1GB")
     return replace(
         flow,
-        cc=table.need("cc", fields.name, "cubic"),
+        cc="cubic" if cc_is_optional else table.need("cc", fields.name, "cubic"),
         delayed_ack=table.get("delayed_ack", fields.flag, True),
         slow_start=table.get("slow_start", fields.flag, True),
         initial_window=table.get("initial_window", fields.whole(1, 1000), None),
-        size_bytes=round(table.get("size", SIZE, 0)),
+        receive_window_bytes=round(table.get("receive_window", window_size, 0)),
+        read_every_s=table.get("read_every", INTERVAL, 0.0),
     )
 
 
-def with_chunk_keys(table: Table, flow: Flow) -> Flow:
+def with_bulk_keys(table: Table, flow: Flow) -> Flow:
     if "chunk" not in table:
-        table.refuse("pause active", "this needs a chunk size")
+        table.refuse("pause active reply reconnect", "this needs a chunk size")
     if "active" in table:
         table.refuse("size stagger start_jitter", "a swarm's flows start and stop together")
+        table.refuse("greeting reconnect", "a swarm's flows connect as they take turns")
     else:
         table.refuse("persistence", "this needs the number of active flows")
+    if "reconnect" in table:
+        table.refuse("size", "each connection carries one chunk")
     return replace(
         flow,
+        size_bytes=round(table.get("size", SIZE, 0)),
         chunk_bytes=round(table.get("chunk", SIZE, 0)),
         pause_s=table.get("pause", TIME, 0.0),
+        reply_bytes=round(table.get("reply", size_bytes.between("1B", "16kB"), 0)),
+        reconnect=table.get("reconnect", fields.flag, False),
         active=table.get("active", fields.whole(1, count_of(table)), 0),
-        persistence_percent=table.get("persistence", percent.between("0%", "100%"), 0.0),
+        persistence_percent=table.get("persistence", SHARE, 0.0),
     )
 
 

@@ -1,99 +1,79 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""[link] and [[change]]"""
+"""[link]"""
 
-import random
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
 
-from . import fields
+from . import fields, traces
+from .changes import CHANGE_KEYS, changed_values, fades, handovers, parse_change, timeline
 from .fields import Table
-from .scenario import DIRECTIONS, Conditions, Direction, Link
-from .units import bits_per_second, buffer_packets, percent, seconds, size_bytes
+from .presets import with_preset
+from .replay import REPLAY_KEYS, parse_replay
+from .scenario import DIRECTIONS, Conditions, Direction, Link, Replay
+from .units import DELAY, RATE, SHARE, buffer_packets, seconds, size_bytes
 
-PRESETS: dict[str, dict[str, Any]] = {
-    "geo": {"rate": "10Mbit", "delay": "300ms"},
-    "meo": {"rate": "20Mbit", "delay": "70ms"},
-    "leo": {
-        "rate": "16Mbit",
-        "delay": "20ms",
-        "buffer": "150 packets",  # one BDP at the highest rate and the longest path
-        "handover": {
-            "every": "15s",
-            "extra_rtt": "30ms",
-            "min_rate": "8Mbit",
-            "max_rate": "25Mbit",
-        },
-    },
-    "dsl": {"rate": "1Mbit", "delay": "20ms", "buffer": "83 packets"},
-    "land": {"rate": "10Mbit", "delay": "25ms"},
-}
 QUEUES = ("fifo", "red", "codel", "pie", "fq_codel", "cake", "netem")
 QUEUES_WITH_OWN_LIMIT = ("codel", "pie", "fq_codel", "cake")
-DIRECTION_KEYS = "rate delay buffer queue queue_options burst loss jitter slot"
+QUEUE_KEYS = "buffer queue queue_options burst policer on_sender fade"
+DIRECTION_KEYS = (
+    f"rate delay loss burst_loss jitter jitter_shape in_order early slot {QUEUE_KEYS} {REPLAY_KEYS}"
+)
 LINK_KEYS = f"preset rtt ecn offload reverse handover {DIRECTION_KEYS}"
-CHANGE_KEYS = "at direction rate delay jitter loss blackout"
-MAX_HANDOVERS = 10_000
-
-RATE = bits_per_second.between("8kbit", "10Gbit")
-DELAY = seconds.between("0s", "10s")
-LOSS = percent.between("0%", "100%")
-# Key in a file: field of Conditions, and its parser
-CHANGEABLE = {
-    "rate": ("rate_bps", RATE),
-    "delay": ("delay_s", DELAY),
-    "jitter": ("jitter_s", DELAY),
-    "loss": ("loss_percent", LOSS),
-}
+BURST = size_bytes.between("1B", "10MB")
 
 
-@dataclass(frozen=True)
-class Change:
-    at_s: float
-    direction: str
-    values: Mapping[str, Any]
-    blackouts: int = 0  # +1 as one begins, -1 as it ends
-
-
-def with_preset(table: Table) -> Table:
-    preset = dict(PRESETS.get(table.get("preset", fields.choice(PRESETS), ""), {}))
-    if "rtt" in table:
-        table.refuse("delay", "rtt already gives the delay")
-        preset.pop("delay", None)
-    values = preset | dict(table.values)
-    if "handover" in preset:
-        values["handover"] = preset["handover"] | dict(table.table("handover", None).values)
-    return Table(values, table.source, table.path, LINK_KEYS)
-
-
-def parse_link(top: Table, duration_s: float, seed: int) -> Link:
+def parse_link(top: Table, duration_s: float, seed: int, folder: Path) -> Link:
     table = with_preset(top.table("link", LINK_KEYS))
     tables = {"forward": table, "reverse": table.table("reverse", DIRECTION_KEYS)}
-    table.need("rate", RATE, "10Mbit")
-    if "rtt" in table:
-        tables["reverse"].refuse("delay", "link.rtt already gives the delay")
-        delay_s = table.need("rtt", seconds.between("0s", "20s"), "") / 2
-    else:
-        delay_s = table.need("delay", DELAY, "300ms")
+    if "trace" not in table:
+        table.need("rate", RATE, "10Mbit")
+    replays = {way: parse_replay(tables[way], f"{way} {seed}", duration_s, folder) for way in tables}
+    delay_s = default_delay_s(table, tables["reverse"])
+    initial = {way: initial_conditions(tables[way], delay_s, replays[way]) for way in tables}
+    rtt_s = sum(mean_delay_s(initial[way], replays[way]) for way in tables)
 
-    plain = Conditions(at_s=0, rate_bps=None, delay_s=delay_s, jitter_s=0, loss_percent=0)
-    initial = {way: replace(plain, **changed_values(tables[way])) for way in DIRECTIONS}
-    rtt_s = sum(conditions.delay_s for conditions in initial.values())
     changes = handovers(table, initial, duration_s, seed)
+    for way in tables:
+        if rate_bps := initial[way].rate_bps:
+            changes += fades(tables[way], way, rate_bps, duration_s, seed)
     for change in top.tables("change", CHANGE_KEYS):
         changes += parse_change(change, initial, duration_s)
     forward, reverse = (
-        parse_direction(tables[way], timeline(initial[way], way, changes), rtt_s)
+        parse_direction(tables[way], timeline(initial[way], way, changes), rtt_s, replays[way])
         for way in DIRECTIONS
     )
+    if forward.on_sender or reverse.on_sender:
+        table.refuse("offload", "the sender's interface is the bottleneck")
     ecn, offload = (table.get(key, fields.flag, False) for key in ("ecn", "offload"))
     return Link(forward, reverse, ecn, offload)
 
 
-def changed_values(table: Table) -> dict[str, Any]:
-    present = (key for key in CHANGEABLE if key in table)
-    return {CHANGEABLE[key][0]: table.need(key, CHANGEABLE[key][1], "") for key in present}
+def default_delay_s(forward: Table, reverse: Table) -> float:
+    """Of a direction that has none of its own."""
+    if "rtt" in forward:
+        forward.refuse("delay", "rtt already gives the delay")
+        reverse.refuse("delay", "link.rtt already gives the delay")
+        return forward.need("rtt", seconds.between("0s", "20s"), "") / 2
+    if "delay_trace" in forward and ("delay" in reverse or "delay_trace" in reverse):
+        return 0
+    return forward.need("delay", DELAY, "300ms")
+
+
+def initial_conditions(table: Table, delay_s: float, replay: Replay | None) -> Conditions:
+    plain = Conditions(at_s=0, rate_bps=None, delay_s=delay_s, jitter_s=0, loss_percent=0)
+    values = changed_values(table)
+    if replay and replay.trace:
+        values["rate_bps"] = traces.mean_rate_bps(replay.trace)
+    if replay and replay.delay_trace:
+        values["delay_s"] = traces.least_and_mean_delay_s(replay.delay_trace)[0]
+    return replace(plain, **values)
+
+
+def mean_delay_s(initial: Conditions, replay: Replay | None) -> float:
+    if replay and replay.delay_trace:
+        return traces.least_and_mean_delay_s(replay.delay_trace)[1]
+    return initial.delay_s
 
 
 def tc_words(value: object) -> str:
@@ -102,82 +82,60 @@ def tc_words(value: object) -> str:
     return str(value).lower()
 
 
-def parse_direction(table: Table, history: tuple[Conditions, ...], rtt_s: float) -> Direction:
+def parse_buffer(table: Table, queue: str, rate_bps: float, rtt_s: float) -> int | None:
+    if "policer" in table:
+        table.refuse("buffer queue burst", "a policer has a burst, and a queue of one packet")
+        return 1
+    if "buffer" in table:
+        return table.need("buffer", lambda value: buffer_packets(value, rate_bps, rtt_s), "")
+    if queue in QUEUES_WITH_OWN_LIMIT:
+        return None
+    try:
+        return buffer_packets("1 BDP", rate_bps, rtt_s)
+    except ValueError as error:
+        table.fail("buffer", f"the default of {error}")
+
+
+def parse_burst_loss(table: Table) -> tuple[float, float] | None:
+    if "burst_loss" not in table:
+        return None
+    table.refuse("loss", "burst_loss already gives the loss")
+    chances = table.table("burst_loss", "enter leave")
+    return chances.need("enter", SHARE, "0.02%"), chances.need("leave", SHARE, "10%")
+
+
+def refuse_conflicts(table: Table, way: Direction) -> None:
+    if way.initial.rate_bps is None:
+        keys = f"{QUEUE_KEYS} bursts holds on_demand"
+        table.refuse(keys, "without a rate there is no queue")
+    if way.queue in ("cake", "netem"):
+        table.refuse("burst", f"{way.queue} does its own shaping")
+    if way.queue == "netem":
+        table.refuse(f"{REPLAY_KEYS} on_sender in_order", "netem does its own shaping")
+    if way.on_sender:
+        table.refuse("delay_trace repairs late", "the sender would count these packets as queued")
+    if len({then.rate_bps for then in way.timeline}) > 1:
+        table.refuse("trace on_demand", "a change, fade or handover sets the rate too")
+
+
+def parse_direction(
+    table: Table, history: tuple[Conditions, ...], rtt_s: float, replay: Replay | None
+) -> Direction:
     rate_bps = history[0].rate_bps
     queue = table.get("queue", fields.choice(QUEUES), "fifo")
-    buffer = None
-    if rate_bps is None:
-        table.refuse("buffer queue queue_options burst", "without a rate there is no queue")
-    elif "buffer" in table:
-        buffer = table.need("buffer", lambda value: buffer_packets(value, rate_bps, rtt_s), "")
-    elif queue not in QUEUES_WITH_OWN_LIMIT:
-        try:
-            buffer = buffer_packets("1 BDP", rate_bps, rtt_s)
-        except ValueError as error:
-            table.fail("buffer", f"the default of {error}")
-    if queue in ("cake", "netem"):
-        table.refuse("burst", f"{queue} does its own shaping")
-    return Direction(
+    way = Direction(
         timeline=history,
         queue=queue,
         queue_options=table.get("queue_options", tc_words, ""),
-        buffer_packets=buffer,
-        burst_bytes=table.get("burst", size_bytes.between("1B", "10MB"), None),
+        buffer_packets=parse_buffer(table, queue, rate_bps, rtt_s) if rate_bps else None,
+        burst_bytes=table.get("policer", BURST, table.get("burst", BURST, None)),
         slot_s=table.get("slot", DELAY, 0.0),
+        jitter_shape=table.get("jitter_shape", fields.choice(("uniform", "normal")), "uniform"),
+        in_order=table.get("in_order", fields.flag, True),
+        early_percent=table.get("early", SHARE, 0.0),
+        burst_loss_percent=parse_burst_loss(table),
+        on_sender=table.get("on_sender", fields.flag, False),
+        replay=replay,
     )
-
-
-def parse_change(
-    table: Table, initial: Mapping[str, Conditions], duration_s: float
-) -> list[Change]:
-    at_s = table.need("at", seconds.between("0s", f"{duration_s:g}s"), "60s")
-    direction = table.get("direction", fields.choice((*DIRECTIONS, "both")), "forward")
-    values = changed_values(table)
-    blackout_s = table.get("blackout", seconds.between("1ms", "24h"), 0.0)
-    if not values and not blackout_s:
-        table.fail("", "changes nothing: add rate, delay, jitter, loss or blackout")
-    changes = []
-    for way in DIRECTIONS if direction == "both" else [direction]:
-        if "rate" in table and initial[way].rate_bps is None:
-            table.fail("rate", "the reverse path has no rate to change: set link.reverse.rate")
-        changes.append(Change(at_s, way, values, blackouts=1 if blackout_s else 0))
-        if blackout_s:
-            changes.append(Change(at_s + blackout_s, way, {}, blackouts=-1))
-    return changes
-
-
-def handovers(
-    link: Table, initial: Mapping[str, Conditions], duration_s: float, seed: int
-) -> list[Change]:
-    if "handover" not in link:
-        return []
-    table = link.table("handover", "every extra_rtt min_rate max_rate")
-    every_s = table.need("every", seconds.between("100ms", "24h"), "15s")
-    extra_rtt_s = table.get("extra_rtt", DELAY, 0.0)
-    rate_bps = initial["forward"].rate_bps or 0
-    low_bps, high_bps = table.get("min_rate", RATE, rate_bps), table.get("max_rate", RATE, rate_bps)
-    if low_bps > high_bps:
-        table.fail("min_rate", "is above max_rate: lower it")
-    if duration_s / every_s > MAX_HANDOVERS:
-        table.fail("every", f"that is over {MAX_HANDOVERS} handovers: make them rarer")
-
-    dice = random.Random(f"handover {seed}")
-    changes = []
-    for number in range(1, int(duration_s / every_s) + 1):
-        at_s, extra_s = number * every_s, dice.uniform(0, extra_rtt_s) / 2
-        for way in DIRECTIONS:
-            changes.append(Change(at_s, way, {"delay_s": initial[way].delay_s + extra_s}))
-        changes.append(Change(at_s, "forward", {"rate_bps": dice.uniform(low_bps, high_bps)}))
-    return changes
-
-
-def timeline(initial: Conditions, direction: str, changes: list[Change]) -> tuple[Conditions, ...]:
-    """Changes add up.  A blackout hides the rate of loss until it is over."""
-    by_time = {0.0: initial}
-    current, blackouts = initial, 0
-    for change in sorted(changes, key=lambda change: change.at_s):
-        if change.direction == direction:
-            current = replace(current, at_s=change.at_s, **change.values)
-            blackouts += change.blackouts
-            by_time[change.at_s] = replace(current, loss_percent=100) if blackouts else current
-    return tuple(by_time.values())
+    refuse_conflicts(table, way)
+    return way

@@ -1,15 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """[measure]"""
 
+import itertools
 from collections.abc import Callable
 
-from ..report.metrics import METRICS
+from ..report.metrics import ALONE, METRICS
 from . import fields
 from .fields import Table
 from .scenario import Flow, Measure
-from .units import bits_per_second, percent, seconds
+from .units import RATE, bits_per_second, percent, seconds
 
-KEYS = "metric flows from to at_least at_most"
+KEYS = "metric flows without of from to at_least at_most"
+MAX_MEASURES = 10_000
 # A metric's unit: how to read a goal into it
 GOAL_PARSERS: dict[str, Callable[[object], float]] = {
     "%": percent,
@@ -24,17 +26,27 @@ def parse_measures(top: Table, flows: tuple[Flow, ...], duration_s: float) -> tu
     table = top.table("measure", None)
     if not table.values:
         return default_measures(flows)
-    return tuple(parse_measure(name, table.table(name, KEYS), flows, duration_s) for name in table)
+    if len(table.values) > MAX_MEASURES:
+        table.fail("", f"that is over {MAX_MEASURES} measures: use fewer")
+    names = dict.fromkeys([flow.group for flow in flows] + [flow.name for flow in flows])
+    known = fields.several(fields.choice(names))
+    return tuple(parse_measure(name, table.table(name, KEYS), known, duration_s) for name in table)
 
 
-def parse_measure(name: str, table: Table, flows: tuple[Flow, ...], duration_s: float) -> Measure:
+def parse_measure(
+    name: str, table: Table, known: Callable[[object], list[str]], duration_s: float
+) -> Measure:
     if name in METRICS and "metric" not in table:
         metric = name
     else:
         metric = table.need("metric", fields.choice(METRICS), "use")
-    names = dict.fromkeys([flow.group for flow in flows] + [flow.name for flow in flows])
-    if METRICS[metric].needs_baseline:
-        table.need("flows", fields.several(fields.choice(names)), "rival")
+    baseline = METRICS[metric].baseline
+    if baseline and not table.need("flows", known, "rival" if baseline == ALONE else "backup"):
+        table.fail("flows", "is empty: name a flow")
+    if baseline != ALONE:
+        table.refuse("without", f"{metric} does not let its baseline be chosen")
+    if metric != "use":
+        table.refuse("of", "this is for the metric use")
     within_run = seconds.between("0s", f"{duration_s:g}s")
     goal = GOAL_PARSERS[METRICS[metric].unit]
     from_s, to_s = table.get("from", within_run, 0.0), table.get("to", within_run, duration_s)
@@ -43,20 +55,24 @@ def parse_measure(name: str, table: Table, flows: tuple[Flow, ...], duration_s: 
     return Measure(
         name=name,
         metric=metric,
-        flows=tuple(table.get("flows", fields.several(fields.choice(names)), [])),
+        flows=tuple(table.get("flows", known, [])),
         from_s=from_s,
         to_s=to_s,
         at_least=table.get("at_least", goal, None),
         at_most=table.get("at_most", goal, None),
+        without=tuple(table.get("without", known, [])),
+        of_bps=table.get("of", RATE, None),
     )
 
 
 def default_measures(flows: tuple[Flow, ...]) -> tuple[Measure, ...]:
     """What each group got while it ran, and the queuing delay."""
     measures = []
-    for group in dict.fromkeys(flow.group for flow in flows):
-        members = [flow for flow in flows if flow.group == group]
+    for group, flows_of_group in itertools.groupby(flows, lambda flow: flow.group):
+        members = list(flows_of_group)
         metric = "completion" if members[0].size_bytes else "use"
+        if members[0].page or members[0].every_s:
+            metric = "response"
         span = min(flow.start_s for flow in members), members[0].stop_s
         measures.append(Measure(f"{group} {metric}", metric, (group,), *span))
     return (*measures, Measure("q50", "q50"), Measure("q95", "q95"))

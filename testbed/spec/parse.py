@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """From a scenario's document to a Scenario.  docs/scenarios.md describes every key."""
 
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,6 +13,7 @@ from .flows import parse_flows
 from .link import parse_link
 from .measures import parse_measures
 from .scenario import DIRECTIONS, NODES, Scenario
+from .size import check_size
 from .units import seconds
 
 FORMAT = 1
@@ -22,8 +24,6 @@ KEYS = (
 DEFAULT_DURATION_S = 300.0
 DEFAULT_SAMPLE_S = 0.5
 DEFAULT_PROBE_S = 0.1
-MAX_SAMPLES = 10_000_000  # a result file of some 300 MB
-MAX_TRAFFIC_BYTES = 1e12  # hours of CPU time
 
 
 def parse(document: Mapping[str, Any], source: str, folder: Path, repeat: int = 1) -> Scenario:
@@ -34,7 +34,7 @@ def parse(document: Mapping[str, Any], source: str, folder: Path, repeat: int = 
     top.get("description", fields.text, "")
     seed = top.get("seed", fields.whole(0, 2**31), 1) + repeat - 1
     duration_s = top.get("duration", seconds.between("1s", "24h"), DEFAULT_DURATION_S)
-    link = parse_link(top, duration_s, seed)
+    link = parse_link(top, duration_s, seed, folder)
     flows = parse_flows(top, link, duration_s, seed)
     probe = top.table("probe", "every direction")
     scenario = Scenario(
@@ -61,8 +61,8 @@ def probe_interval(value: object) -> float:
 
 
 def module_dir(folder: Path, value: object) -> str:
-    path = (folder / Path(fields.text(value)).expanduser()).resolve()
-    if not any((path / name).is_file() for name in ("Kbuild", "Makefile")):
+    path = fields.path_from(folder)(value)
+    if not any(os.path.isfile(path / name) for name in ("Kbuild", "Makefile")):
         raise ValueError(f"{path} has no Kbuild or Makefile: name the module's source folder")
     return str(path)
 
@@ -93,15 +93,3 @@ def parse_sysctl(top: Table) -> dict[str, dict[str, str]]:
 def parse_setup(top: Table) -> dict[str, str]:
     table = top.table("setup", " ".join(NODES))
     return {node: table.need(node, fields.text, "") for node in table}
-
-
-def check_size(top: Table, scenario: Scenario) -> None:
-    flow_seconds = sum(flow.stop_s - flow.start_s for flow in scenario.flows)
-    samples = (scenario.duration_s + flow_seconds) / scenario.sample_s
-    if samples > MAX_SAMPLES:
-        top.fail("sample", f"{samples:.0f} samples are over {MAX_SAMPLES}: sample less often")
-    if scenario.probe_s and scenario.duration_s / scenario.probe_s > MAX_SAMPLES:
-        top.fail("probe.every", f"that is over {MAX_SAMPLES} probes: probe less often")
-    traffic_bytes = (scenario.link.forward.initial.rate_bps or 0) / 8 * scenario.duration_s
-    if scenario.flows and traffic_bytes > MAX_TRAFFIC_BYTES:
-        top.fail("duration", "the link would carry over 1 TB: shorten the run or lower the rate")

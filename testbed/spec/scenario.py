@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """A scenario with nothing left open: presets filled in, dice thrown, units converted."""
 
+import functools
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 DIRECTIONS = ("forward", "reverse")
@@ -19,6 +21,55 @@ class Conditions:
 
 
 @dataclass(frozen=True)
+class Recording:
+    """A trace file.  `scale` turns its numbers into seconds; delays are `step_s` apart."""
+
+    path: str
+    digest: str
+    scale: float = 1e-3
+    step_s: float = 0
+
+
+@dataclass(frozen=True)
+class Holds:
+    """Runs of `count` spells in which the link sends nothing."""
+
+    every_s: float
+    length_s: float
+    count: int
+    apart_s: float
+    random: bool  # then the first two are the means of exponential draws
+
+
+@dataclass(frozen=True)
+class Repairs:
+    every_s: float
+    up_to_s: float
+
+
+@dataclass(frozen=True)
+class OnDemand:
+    fixed_bps: float
+    frame_s: float
+    lead_frames: int
+
+
+@dataclass(frozen=True)
+class Replay:
+    """What only the testbed's own qdisc can do.  Its many draws are left to the run."""
+
+    seed: str
+    trace: Recording | None
+    delay_trace: Recording | None  # less its least delay, which is in the timeline
+    bursts_s: float
+    holds: tuple[Holds, ...]
+    repairs: tuple[Repairs, ...]
+    on_demand: OnDemand | None
+    late_percent: float
+    late_s: float
+
+
+@dataclass(frozen=True)
 class Direction:
     timeline: tuple[Conditions, ...]
     queue: str
@@ -26,10 +77,24 @@ class Direction:
     buffer_packets: int | None  # None: the queue's own default
     burst_bytes: float | None  # None: as the backend's timers need
     slot_s: float
+    jitter_shape: str = "uniform"
+    in_order: bool = True
+    early_percent: float = 0
+    burst_loss_percent: tuple[float, float] | None = None  # to enter a burst, and to leave it
+    on_sender: bool = False
+    replay: Replay | None = None
 
     @property
     def initial(self) -> Conditions:
         return self.timeline[0]
+
+    @functools.cached_property
+    def fastest_bps(self) -> float:
+        return max(then.rate_bps or 0 for then in self.timeline)
+
+    @functools.cached_property
+    def delay_varies(self) -> bool:
+        return any(then.jitter_s or then.delay_s != self.initial.delay_s for then in self.timeline)
 
 
 @dataclass(frozen=True)
@@ -45,6 +110,10 @@ class Link:
     @property
     def rtt_s(self) -> float:
         return self.forward.initial.delay_s + self.reverse.initial.delay_s
+
+    @property
+    def is_replayed(self) -> bool:
+        return bool(self.forward.replay or self.reverse.replay)
 
 
 @dataclass(frozen=True)
@@ -68,6 +137,19 @@ class Flow:
     persistence_percent: float = 0
     rate_bps: float = 0
     packet_bytes: int = 0
+    frame_packets: int = 1  # UDP packets that leave together
+    every_s: float = 0  # above 0: a chunk is due so often, whatever became of the last
+    page: str = ""  # the same for the connections of one web page
+    greetings: int = 0
+    greeting_bytes: int = 0
+    greeting_apart_s: float = 0
+    reply_bytes: int = 0
+    reconnect: bool = False
+    read_every_s: float = 0
+    receive_window_bytes: int = 0
+
+    def is_among(self, names: Collection[str]) -> bool:
+        return self.name in names or self.group in names
 
 
 @dataclass(frozen=True)
@@ -81,6 +163,8 @@ class Measure:
     to_s: float | None = None
     at_least: float | None = None
     at_most: float | None = None
+    without: tuple[str, ...] = ()  # the flows that the baseline lacks, if not all others
+    of_bps: float | None = None  # stands in for the link's rate
 
     @property
     def has_goal(self) -> bool:

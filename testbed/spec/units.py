@@ -9,7 +9,7 @@ from dataclasses import dataclass
 PACKET_BYTES = 1500  # rates and buffers count whole IP packets
 PAYLOAD_BYTES = 1448  # less the IP and TCP headers, with timestamps
 
-NUMBER_AND_UNIT = re.compile(r"([-+]?(?:\d[\d_]*\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*([^\d.,]*)")
+NUMBER_AND_UNIT = re.compile(r"([-+]?(?:\d[\d_]*+\.?+\d*+|\.\d++)(?:e[-+]?\d++)?)\s*+([^\d.,]*+)")
 DECIMAL = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 BINARY = {"ki": 2.0**10, "mi": 2.0**20, "gi": 2.0**30}
 
@@ -82,6 +82,13 @@ bits_per_second = Quantity(
 )
 size_bytes = Quantity("a size", "250kB", prefixed(DECIMAL | BINARY, "b byte bytes"))
 percent = Quantity("a percentage", "0.1%", spellings(1, "% percent"))
+
+RATE = bits_per_second.between("8kbit", "10Gbit")
+DELAY = seconds.between("0s", "10s")
+SHARE = percent.between("0%", "100%")
+SIZE = size_bytes.between("1B", "1TB")
+TIME = seconds.between("0s", "24h")
+INTERVAL = seconds.between("1ms", "24h")
 
 
 def buffer_packets(value: object, rate_bps: float, rtt_s: float) -> int:

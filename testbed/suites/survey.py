@@ -10,7 +10,7 @@ from ..report.summary import group
 from ..report.tables import aligned, number
 from ..run.experiment import Experiment
 from ..spec.units import PACKET_BYTES
-from .score import CONTROLLER, contender
+from .card import CONTROLLER, contender
 
 RATE_MBIT = (0.5, 100)
 RTT_MS = (10, 1200)
@@ -31,12 +31,16 @@ def draw(dice: random.Random, bounds: tuple[float, float]) -> float:
     return float(f"{math.exp(dice.uniform(*map(math.log, bounds))):.3g}")
 
 
+def phase_seconds(rate_mbit: float, rtt_ms: float) -> int:
+    packet_s = PACKET_BYTES * 8 / (rate_mbit * 1e6)
+    return math.ceil(max(PHASE_RTTS * rtt_ms / 1e3, PHASE_PACKETS * packet_s, PHASE_S))
+
+
 def experiment(seed: int, link_number: int) -> Experiment:
     """A phase to start up, one to measure idle use, and then the rival."""
     dice = random.Random(f"survey {seed} {link_number}")
     rate_mbit, rtt_ms, bdp = (draw(dice, bounds) for bounds in (RATE_MBIT, RTT_MS, BUFFER_BDP))
-    packet_s = PACKET_BYTES * 8 / (rate_mbit * 1e6)
-    phase_s = math.ceil(max(PHASE_RTTS * rtt_ms / 1e3, PHASE_PACKETS * packet_s, PHASE_S))
+    phase_s = phase_seconds(rate_mbit, rtt_ms)
     settled, contested, goal = f"{phase_s}s", f"{2 * phase_s}s", f"{GOAL_PERCENT}%"
     idle = {"metric": "use", "flows": "background", "from": settled, "to": contested}
     values = {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The link: samples of the true queue, and timed changes. */
+#include <fcntl.h>
 #include <linux/pkt_sched.h>
 #include <linux/rtnetlink.h>
 #include <net/if.h>
@@ -8,6 +9,7 @@
 
 #include "traffic.h"
 
+#define REPLAY_START	"/sys/module/sch_replay/parameters/start_ns"
 #define REPLY_BYTES	8192
 /* Time for tc to start, so that the first change is not late. */
 #define TC_START_USEC	200000
@@ -80,6 +82,7 @@ static void apply_change(struct task *task)
 	fprintf(tc_pipes[change->node], "%s\n", change->command);
 	check(fflush(tc_pipes[change->node]), "tc refused a timed change");
 	task->due = NEVER;
+	task->ended = !task->on_end;
 }
 
 static void end_changes(struct task *task)
@@ -90,6 +93,15 @@ static void end_changes(struct task *task)
 		die("tc refused a timed change");
 }
 
+/* Tell sch_replay when its schedules begin. */
+void start_replay(long monotonic)
+{
+	int fd = check(open(REPLAY_START, O_WRONLY | O_CLOEXEC), REPLAY_START);
+
+	check(dprintf(fd, "%ld", monotonic), REPLAY_START);
+	close(fd);
+}
+
 void add_change(void)
 {
 	struct change *change = allocate(sizeof(*change));
@@ -98,10 +110,13 @@ void add_change(void)
 	change->command = plan_text("command");
 	change->task.due = plan_number("at");
 	change->task.on_time = apply_change;
-	add_task(&change->task);
-	if (tc_pipes[change->node])
+	if (tc_pipes[change->node]) {
+		add_later(&change->task);
 		return;
+	}
 
+	/* A node's first change stays, to close the pipe. */
+	add_task(&change->task);
 	enter(change->node);
 	tc_pipes[change->node] = popen("exec tc -batch -", "we");
 	if (!tc_pipes[change->node])

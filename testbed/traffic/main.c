@@ -17,7 +17,7 @@
 #include "traffic.h"
 
 #define MAX_EVENTS	256
-#define MAX_FILES	8192	/* three for each of 1000 flows, and plenty more */
+#define MAX_FILES	65536	/* three for each of 20000 connections, and some more */
 #define LOG_BUFFER	(256 << 10)
 #define EXIT_NOT_RUN	127	/* as in the shell */
 #define EXIT_SIGNAL	128
@@ -27,7 +27,11 @@
 long now;
 
 static struct task *tasks, **last_task = &tasks;
+/* Those that have not begun, the soonest last.  There can be too many to look at every time. */
+static struct task **waiting;
+static size_t waiting_count;
 static struct task sampler, command;
+static bool is_replayed;
 static long duration, sample_interval;
 static long start_monotonic, start_realtime;
 static int epoll_fd, exit_status;
@@ -63,6 +67,25 @@ void add_task(struct task *task)
 	last_task = &task->next;
 }
 
+/* The same, for a task that does nothing at all until it is first due. */
+void add_later(struct task *task)
+{
+	waiting = reallocarray(waiting, waiting_count + 1, sizeof(*waiting));
+	if (!waiting)
+		die("out of memory");
+	task->order = waiting_count;
+	waiting[waiting_count++] = task;
+}
+
+static int soonest_last(const void *left, const void *right)
+{
+	const struct task *a = *(struct task *const *)left, *b = *(struct task *const *)right;
+
+	if (a->due != b->due)
+		return a->due < b->due ? 1 : -1;
+	return b->order - a->order;
+}
+
 void watch(struct task *task, int fd, uint32_t events)
 {
 	struct epoll_event event = { .events = events, .data.ptr = task };
@@ -82,6 +105,7 @@ void add_clock(void)
 {
 	duration = plan_number("duration");
 	sample_interval = plan_number("sample");
+	is_replayed = plan_number("replay");
 	srand48(plan_number("seed"));
 	sampler.on_time = sample_all;
 	add_task(&sampler);
@@ -111,13 +135,21 @@ static void start_command(char **argv)
 	watch(&command, check(pidfd_open(command_pid, 0), "pidfd_open"), EPOLLIN);
 }
 
+/* On the way, drop the tasks that have ended. */
 static long next_due(void)
 {
 	long due = duration;
 
-	for (struct task *task = tasks; task; task = task->next)
+	for (last_task = &tasks; *last_task;) {
+		struct task *task = *last_task;
+
 		due = smaller(due, task->due);
-	return due;
+		if (task->ended)
+			*last_task = task->next;
+		else
+			last_task = &task->next;
+	}
+	return waiting_count ? smaller(due, waiting[waiting_count - 1]->due) : due;
 }
 
 static void step(void)
@@ -132,6 +164,8 @@ static void step(void)
 		check(count, "epoll_pwait2");
 	now = read_clock(CLOCK_MONOTONIC) - start_monotonic;
 
+	while (waiting_count && waiting[waiting_count - 1]->due <= now)
+		add_task(waiting[--waiting_count]);
 	for (struct task *task = tasks; task; task = task->next)
 		if (task->due <= now)
 			task->on_time(task);
@@ -161,12 +195,15 @@ int main(int argc, char **argv)
 	check(setrlimit(RLIMIT_NOFILE, &files), "setrlimit");
 	epoll_fd = check(epoll_create1(EPOLL_CLOEXEC), "epoll_create1");
 	read_plan(argv[1]);
+	qsort(waiting, waiting_count, sizeof(*waiting), soonest_last);
 	usleep(SETTLE_USEC);
 	if (argc > 3)
 		start_command(argv + 3);
 
 	start_monotonic = read_clock(CLOCK_MONOTONIC);
 	start_realtime = read_clock(CLOCK_REALTIME);
+	if (is_replayed)
+		start_replay(start_monotonic);
 	printf("start %ld\n", start_monotonic);
 	while (now < duration)
 		step();

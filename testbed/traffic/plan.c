@@ -6,7 +6,7 @@
 
 #include "traffic.h"
 
-#define MAX_FIELDS 32
+#define MAX_FIELDS 64
 
 static const struct verb {
 	const char *name;

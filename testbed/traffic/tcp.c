@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * TCP flows: endless, of a given size, in chunks, or taking turns in a swarm.
+ * TCP flows: their sockets and their data.  chunks.c says when data may go.
  *
  * The sink reads only when SO_RCVLOWAT bytes have gathered.  That does not
  * change its ACKs: below the mark Linux acknowledges every second segment,
@@ -9,46 +9,22 @@
  */
 #include <errno.h>
 #include <linux/net_tstamp.h>
-#include <linux/sockios.h>
 #include <linux/tcp.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-#include "traffic.h"
+#include "flow.h"
 
-#define MAX_FLOWS	1000
 #define ZEROS_BYTES	(16L << 20)
 #define CC_NAME_BYTES	16
 #define PRIME_MSEC	200000	/* longer than a connection attempt lasts */
 
-struct swarm {
-	long first, count;
-	double persistence;
-};
-
-struct flow {
-	struct task timer, listener, writer, reader;
-	struct endpoint source, sink;
-	const struct swarm *swarm;
-	const char *cc;
-	long id, stop, size, chunk, pause, tos, read_batch, write_batch;
-	bool fetch;		/* the sink connects, as a browser does */
-	bool started, established;
-	bool resting;		/* a swarm's member that awaits its turn */
-	int listen_fd, source_fd, sink_fd;
-	/* Of the current connection: */
-	long allowed, written, received, low_water;
-	/* Of the earlier ones: */
-	long past_bytes, past_retransmits;
-};
-
-static struct flow *flows[MAX_FLOWS];
+struct flow *flows[MAX_FLOWS];
 
 /* A file of holes: sendfile() then copies nothing and takes no memory. */
 static int zeros(void)
@@ -81,6 +57,13 @@ static int open_client(struct flow *flow)
 	return open_socket(flow->fetch ? &flow->sink : &flow->source, SOCK_STREAM);
 }
 
+/* Before the handshake, and again after reads, since the kernel raises it as it learns the MSS. */
+static void clamp_window(struct flow *flow, int fd)
+{
+	if (flow->window)
+		set_option(fd, IPPROTO_TCP, TCP_WINDOW_CLAMP, flow->window);
+}
+
 static void configure_source(struct flow *flow, int fd)
 {
 	if (setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, flow->cc, strlen(flow->cc)))
@@ -88,7 +71,7 @@ static void configure_source(struct flow *flow, int fd)
 	set_option(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, 2 * flow->write_batch);
 	if (flow->tos)
 		set_option(fd, IPPROTO_IP, IP_TOS, flow->tos);
-	if (flow->size || flow->chunk)
+	if (flow->size || flow->chunk || flow->greetings)
 		set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
 }
 
@@ -143,7 +126,7 @@ static void abort_socket(int *fd)
 	*fd = -1;
 }
 
-static void hang_up(struct flow *flow)
+void hang_up(struct flow *flow)
 {
 	struct tcp_info info;
 
@@ -159,6 +142,9 @@ static void hang_up(struct flow *flow)
 	flow->written = 0;
 	flow->received = 0;
 	flow->low_water = 0;
+	flow->greeted = 0;
+	flow->chunks_received = 0;
+	flow->next_write = NEVER;
 }
 
 static void finish(struct task *task)
@@ -169,11 +155,18 @@ static void finish(struct task *task)
 	abort_socket(&flow->listen_fd);
 	flow->resting = false;
 	task->due = NEVER;
+	task->ended = true;
 }
 
-static void write_data(struct flow *flow)
+void write_data(struct flow *flow)
 {
-	while (flow->established && flow->written < flow->allowed) {
+	if (!flow->established)
+		return;
+	if (!greet(flow)) {
+		flow->timer.due = smaller(flow->timer.due, flow->next_write);
+		return;
+	}
+	while (flow->written < flow->allowed) {
 		long wanted = smaller(flow->allowed - flow->written, ZEROS_BYTES);
 		off_t offset = 0;
 		long count = sendfile(flow->source_fd, zeros(), &offset, wanted);
@@ -186,9 +179,9 @@ static void write_data(struct flow *flow)
 	}
 }
 
-static void set_low_water(struct flow *flow)
+void set_low_water(struct flow *flow)
 {
-	long mark = smaller(flow->allowed - flow->received, flow->read_batch);
+	long mark = smaller(next_chunk_end(flow) - flow->received, flow->read_batch);
 
 	if (flow->sink_fd < 0 || !mark || mark == flow->low_water)
 		return;
@@ -196,89 +189,31 @@ static void set_low_water(struct flow *flow)
 	flow->low_water = mark;
 }
 
-/* Let the next chunk go, or everything if the flow has no chunks. */
-static void release_data(struct flow *flow)
-{
-	long total = flow->size ? flow->size : INT64_MAX;
-
-	flow->allowed = flow->chunk ? smaller(flow->allowed + flow->chunk, total) : total;
-	set_low_water(flow);
-	write_data(flow);
-}
-
 static void watch_source(struct flow *flow, int fd)
 {
 	flow->source_fd = fd;
-	watch(&flow->writer, fd, EPOLLOUT | EPOLLET);
+	watch(&flow->writer, fd, (flow->reply ? EPOLLIN : 0) | EPOLLOUT | EPOLLET);
 }
 
 static void watch_sink(struct flow *flow, int fd)
 {
 	flow->sink_fd = fd;
 	set_low_water(flow);
-	watch(&flow->reader, fd, EPOLLIN | EPOLLET);
+	if (!flow->read_every)
+		watch(&flow->reader, fd, EPOLLIN | EPOLLET);
 }
 
-static void open_connection(struct flow *flow)
+void open_connection(struct flow *flow)
 {
 	int fd = open_client(flow);
 
 	if (flow->fetch) {
+		clamp_window(flow, fd);
 		watch_sink(flow, dial(flow, fd));
 	} else {
 		configure_source(flow, fd);
 		watch_source(flow, dial(flow, fd));
 	}
-}
-
-static void rest_for(struct flow *flow, long pause)
-{
-	flow->timer.due = smaller(now + pause, flow->stop);
-}
-
-static struct flow *pick_resting(const struct swarm *swarm)
-{
-	struct flow *choice = NULL;
-	int seen = 0;
-
-	for (long id = swarm->first; id < swarm->first + swarm->count; id++)
-		if (flows[id]->resting && drand48() * ++seen < 1)
-			choice = flows[id];
-	return choice;
-}
-
-/*
- * A peer that loses its turn reconnects at once.  Its next turn then starts
- * from a fresh window, without the wait for a handshake.
- */
-static void chunk_acked(struct flow *flow)
-{
-	struct flow *next = NULL;
-
-	if (flow->swarm && drand48() >= flow->swarm->persistence)
-		next = pick_resting(flow->swarm);
-	if (!next) {
-		rest_for(flow, flow->pause);
-		return;
-	}
-	hang_up(flow);
-	open_connection(flow);
-	flow->resting = true;
-	next->resting = false;
-	rest_for(next, flow->pause);
-}
-
-/* The error queue gets a note whenever the end of a write is acknowledged. */
-static bool all_acked(struct flow *flow)
-{
-	struct msghdr note = { };
-	bool noted = false;
-	int unacked;
-
-	while (recvmsg(flow->source_fd, &note, MSG_ERRQUEUE) >= 0)
-		noted = true;
-	check(ioctl(flow->source_fd, SIOCOUTQ, &unacked), "SIOCOUTQ");
-	return noted && !unacked && flow->written == flow->allowed;
 }
 
 static void source_ready(struct task *task, uint32_t events)
@@ -296,19 +231,16 @@ static void source_ready(struct task *task, uint32_t events)
 	if (!flow->established) {
 		flow->established = true;
 		verify_controller(flow);
-		if (flow->chunk)
+		if (flow->chunk && !flow->every && !flow->reply)
 			set_option(flow->source_fd, SOL_SOCKET, SO_TIMESTAMPING,
 				   SOF_TIMESTAMPING_TX_ACK | SOF_TIMESTAMPING_OPT_TSONLY);
 	}
-	if ((events & EPOLLERR) && all_acked(flow))
-		chunk_acked(flow);
-	else
-		write_data(flow);
+	write_data(flow);
+	check_chunk_answered(flow, events);
 }
 
-static void sink_ready(struct task *task, uint32_t events)
+static void read_data(struct flow *flow)
 {
-	struct flow *flow = task_owner(task, struct flow, reader);
 	static char never_written[1L << 28];
 	long count;
 
@@ -319,12 +251,19 @@ static void sink_ready(struct task *task, uint32_t events)
 	if (count <= 0)
 		return;
 	flow->received += count;
+	clamp_window(flow, flow->sink_fd);
+	chunks_arrived(flow);
 	if (flow->received == flow->size) {
 		printf("done %ld %ld\n", flow->id, now);
 		finish(&flow->timer);
 	} else {
 		set_low_water(flow);
 	}
+}
+
+static void sink_ready(struct task *task, uint32_t events)
+{
+	read_data(task_owner(task, struct flow, reader));
 }
 
 static void accept_connection(struct task *task, uint32_t events)
@@ -341,23 +280,6 @@ static void accept_connection(struct task *task, uint32_t events)
 		abort_socket(&flow->sink_fd);
 		watch_sink(flow, fd);
 	}
-}
-
-/* The flow's start, its stop, or the end of a pause. */
-static void on_time(struct task *task)
-{
-	struct flow *flow = task_owner(task, struct flow, timer);
-
-	if (now >= flow->stop) {
-		finish(task);
-		return;
-	}
-	task->due = flow->stop;
-	if (!flow->started)
-		open_connection(flow);
-	flow->started = true;
-	if (!flow->resting)
-		release_data(flow);
 }
 
 static void await_input(int fd)
@@ -390,14 +312,45 @@ static void prime_metrics(struct flow *flow)
 
 static void open_listener(struct flow *flow)
 {
-	server_of(flow)->address.sin_port = htons(plan_number("port"));
 	flow->listen_fd = open_socket(server_of(flow), SOCK_STREAM);
 	if (flow->fetch)
 		configure_source(flow, flow->listen_fd);
+	else
+		clamp_window(flow, flow->listen_fd);
 	check(listen(flow->listen_fd, SOMAXCONN), "listen");
-	if (!plan_number("slow_start"))
-		prime_metrics(flow);
 	watch(&flow->listener, flow->listen_fd, EPOLLIN);
+}
+
+/* The flow's stop, or the time for a chunk, a greeting or a read. */
+static void on_time(struct task *task)
+{
+	struct flow *flow = task_owner(task, struct flow, timer);
+
+	if (now >= flow->stop) {
+		finish(task);
+		return;
+	}
+	if (flow->next_chunk <= now) {
+		flow->next_chunk = NEVER;
+		if (flow->listen_fd < 0)
+			open_listener(flow);
+		if (!flow->started)
+			open_connection(flow);
+		flow->started = true;
+		if (!flow->resting)
+			release_chunk(flow);
+	}
+	if (flow->next_write <= now) {
+		flow->next_write = NEVER;
+		write_data(flow);
+	}
+	if (flow->next_read <= now) {
+		flow->next_read += flow->read_every;
+		read_data(flow);
+	}
+	if (!task->ended)
+		task->due = smaller(smaller(flow->next_chunk, flow->next_write),
+				    smaller(flow->next_read, flow->stop));
 }
 
 void add_tcp(void)
@@ -414,14 +367,26 @@ void add_tcp(void)
 		.reader.on_ready = sink_ready,
 		.cc = plan_text("cc"),
 		.id = plan_number("id"),
+		.start = plan_number("start"),
 		.stop = plan_number("stop"),
 		.size = plan_number("size"),
 		.chunk = plan_number("chunk"),
 		.pause = plan_number("pause"),
+		.every = plan_number("every"),
+		.reply = plan_number("reply"),
+		.reconnect = plan_number("reconnect"),
+		.greetings = plan_number("greetings"),
+		.greeting = plan_number("greeting"),
+		.apart = plan_number("apart"),
+		.window = plan_number("window"),
+		.read_every = plan_number("read_every"),
 		.read_batch = plan_number("read_batch"),
 		.write_batch = plan_number("write_batch"),
 		.tos = plan_number("tos"),
 		.fetch = plan_number("fetch"),
+		.next_chunk = plan_number("start"),
+		.next_write = NEVER,
+		.listen_fd = -1,
 		.source_fd = -1,
 		.sink_fd = -1,
 	};
@@ -429,21 +394,11 @@ void add_tcp(void)
 		die("plan: more than %d flows", MAX_FLOWS);
 	flows[flow->id] = flow;
 	plan_endpoints(&flow->source, &flow->sink);
-	open_listener(flow);
-	add_task(&flow->timer);
-}
-
-/* Joins flows that the plan has already added. */
-void add_swarm(void)
-{
-	struct swarm *swarm = allocate(sizeof(*swarm));
-	long active = plan_number("active");
-
-	swarm->first = plan_number("first");
-	swarm->count = plan_number("count");
-	swarm->persistence = strtod(plan_text("persistence"), NULL);
-	for (long i = 0; i < swarm->count; i++) {
-		flows[swarm->first + i]->swarm = swarm;
-		flows[swarm->first + i]->resting = i >= active;
+	server_of(flow)->address.sin_port = htons(plan_number("port"));
+	flow->next_read = flow->read_every ? flow->start + flow->read_every : NEVER;
+	if (!plan_number("slow_start")) {
+		open_listener(flow);
+		prime_metrics(flow);
 	}
+	add_later(&flow->timer);
 }

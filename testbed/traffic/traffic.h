@@ -31,6 +31,8 @@ enum node { SENDER, NEAR, FAR, RECEIVER, NODES };
 struct task {
 	struct task *next;
 	long due;
+	int order;		/* of add_later() */
+	bool ended;		/* the loop may forget it */
 	void (*on_time)(struct task *task);
 	void (*on_ready)(struct task *task, uint32_t events);
 	void (*on_sample)(struct task *task);
@@ -55,6 +57,7 @@ static inline long smaller(long a, long b)
 
 /* main.c */
 void add_task(struct task *task);
+void add_later(struct task *task);
 void watch(struct task *task, int fd, uint32_t events);
 long run_to_monotonic(long time);
 long realtime_to_run(const struct timespec *stamp);
@@ -72,6 +75,9 @@ void read_plan(const char *path);
 const char *plan_text(const char *key);
 long plan_number(const char *key);
 void plan_endpoints(struct endpoint *source, struct endpoint *sink);
+
+/* link.c */
+void start_replay(long monotonic);
 
 /* Each of these takes its settings from the plan's current line. */
 void add_clock(void);

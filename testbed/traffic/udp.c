@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Constant-rate UDP and the delay probe.
+ * Constant-rate UDP, in single packets or in frames, and the delay probe.
  *
  * Packets are written ahead in batches.  Each has its time of departure, for
  * which fq holds it back (SO_TXTIME), and carries that time as its payload.
@@ -23,7 +23,9 @@ struct datagrams {
 	struct task task;
 	int source_fd, sink_fd;
 	long id, start, stop, gap, payload;
+	long frame;		/* packets that leave together */
 	long departure;		/* of the next packet to be written */
+	long written;
 	long received;
 };
 
@@ -73,7 +75,8 @@ static void write_batch(struct task *task)
 
 	while (count < BATCH && flow->departure < smaller(now + MAX_AHEAD, flow->stop)) {
 		prepare_departure(flow, count++);
-		flow->departure += flow->gap;
+		if (++flow->written % flow->frame == 0)
+			flow->departure += flow->gap;
 	}
 	if (check(sendmmsg(flow->source_fd, messages, count, 0), "sendmmsg") != count)
 		die("a UDP sender's buffer is full");
@@ -146,6 +149,7 @@ void add_udp(void)
 	flow->start = plan_number("start");
 	flow->stop = plan_number("stop");
 	flow->payload = plan_number("payload");
+	flow->frame = plan_number("frame");
 	flow->departure = flow->start;
 	set_option(flow->source_fd, IPPROTO_IP, IP_TOS, plan_number("tos"));
 	flow->task.due = flow->start - MIN_AHEAD;
@@ -189,6 +193,7 @@ void add_probe(void)
 
 	set_option(probe->sink_fd, SOL_SOCKET, SO_TIMESTAMPNS, 1);
 	probe->payload = sizeof(long);
+	probe->frame = 1;
 	probe->departure = smaller(probe->gap, MIN_AHEAD);
 	probe->stop = NEVER;
 	probe->task.on_end = read_probes;
