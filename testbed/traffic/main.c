@@ -22,7 +22,7 @@
 #define EXIT_NOT_RUN	127	/* as in the shell */
 #define EXIT_SIGNAL	128
 /* User-Mode Linux's timers are coarse until its first tick, which set-up may not reach. */
-#define SETTLE_USEC	20000
+#define SETTLE_NS	20000000
 
 long now;
 
@@ -176,6 +176,15 @@ static void step(void)
 	}
 }
 
+/* However long the set-up took, the run then meets the kernel's ticks in the same phase. */
+static void wait_for_whole_second(void)
+{
+	long settled = read_clock(CLOCK_MONOTONIC) + SETTLE_NS;
+	struct timespec start = { .tv_sec = settled / NSEC_PER_SEC + 1 };
+
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &start, NULL);
+}
+
 int main(int argc, char **argv)
 {
 	static char log_buffer[LOG_BUFFER];
@@ -196,7 +205,7 @@ int main(int argc, char **argv)
 	epoll_fd = check(epoll_create1(EPOLL_CLOEXEC), "epoll_create1");
 	read_plan(argv[1]);
 	qsort(waiting, waiting_count, sizeof(*waiting), soonest_last);
-	usleep(SETTLE_USEC);
+	wait_for_whole_second();
 	if (argc > 3)
 		start_command(argv + 3);
 
