@@ -120,6 +120,7 @@ def test_a_shell_gets_a_terminal():
         ({"cpus": 2}, "need a QEMU kernel"),
         ({"kernel": "6.1", "icount": 11}, "icount must be"),
         ({"memory_mb": 1}, "memory must be"),
+        ({"seed": -1}, "seed must be"),
         ({"modules": "all"}, "modules must be"),
         ({"env": {"A B": ""}}, "cannot name"),
         ({"modules": "none", "module_dirs": [ROOT / "deps"]}, "no Kbuild"),

@@ -41,6 +41,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--memory", type=int, default=Guest.memory_mb, metavar="MB", help="(%(default)s)")
     add("--cpus", type=int, default=1, metavar="N", help="QEMU: CPUs (1)")
     add("--icount", type=int, metavar="SHIFT", help="QEMU: virtual time, 2^SHIFT ns an instruction")
+    add("--seed", type=int, default=Guest.seed, metavar="N", help="uml*: of its random numbers (1)")
     add("--timeout", type=float, metavar="SECONDS", help="give up after this much real time")
     add("--kernel-log", type=Path, metavar="FILE", help="save the guest's kernel log")
     add("command", nargs="*", help=argparse.SUPPRESS)
@@ -61,6 +62,7 @@ def run(options: argparse.Namespace) -> int:
         memory_mb=options.memory,
         icount=options.icount,
         cpus=options.cpus,
+        seed=options.seed,
     )
     if not options.command:
         return guest.shell()

@@ -75,6 +75,7 @@ def uml_command(guest: "Guest", kernel: Kernel, job: Path, interactive: bool) ->
         "con=null",
         "con0=null,fd:2",
         clock_or_terminal,
+        f"random.seed={guest.seed}",
         f"uml_dir={job}",
         "umid=uml",
         "rootfstype=hostfs",

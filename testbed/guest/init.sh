@@ -60,6 +60,8 @@ furnish() {
 	# shellcheck disable=SC2086  # a list of names
 	[ -z "$load" ] || /sbin/modprobe -a $load
 	cd "$cwd"
+	# Again, since how many numbers the boot has drawn depends on the host's files.
+	[ -z "$seed" ] || echo "$seed" >/sys/module/random/parameters/seed
 }
 
 run_on_terminal() {

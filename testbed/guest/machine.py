@@ -20,6 +20,7 @@ SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 MEMORY_RANGE_MB = (128, 65536)
 MAX_CPUS = 64
 MAX_ICOUNT_SHIFT = 10  # QEMU's limit
+MAX_SEED = 2**64 - 1  # see seed.patch
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Guest:
     cpus: int = 1
     env: Mapping[str, str] = field(default_factory=dict)
     kernel_args: Sequence[str] = ()
+    # User-Mode Linux only: all of the kernel's random numbers follow from it.
+    seed: int = 1
 
     def __post_init__(self) -> None:
         low_mb, high_mb = MEMORY_RANGE_MB
@@ -53,6 +56,8 @@ class Guest:
             raise GuestError(f"cpus must be 1 to {MAX_CPUS}")
         if self.icount is not None and not 0 <= self.icount <= MAX_ICOUNT_SHIFT:
             raise GuestError(f"icount must be 0 to {MAX_ICOUNT_SHIFT}")
+        if not 0 <= self.seed <= MAX_SEED:
+            raise GuestError(f"seed must be 0 to {MAX_SEED}")
         if self.kernel in UML and (self.cpus > 1 or self.icount is not None):
             raise GuestError("cpus and icount need a QEMU kernel, such as 6.12")
         for name in self.env:
@@ -101,6 +106,7 @@ class Guest:
             "load": "" if self.modules == "auto" else " ".join(ko.stem for ko in modules),
             "out": str(out or ""),
             "cwd": os.getcwd(),
+            "seed": str(self.seed) if kernel.is_uml else "",
             "terminal": emulators.terminal(kernel) if watch.interactive else "",
         }
         (cache_dir() / "jobs").mkdir(exist_ok=True)

@@ -8,11 +8,13 @@ import platform
 import re
 import subprocess
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..errors import RunError, ScenarioError
 from ..guest import BOOTABLE, Guest, get_kernel
+from ..guest.cache import digest
+from ..guest.emulators import INIT
 from ..guest.errors import find_tool, tail
 from ..guest.kernels import UML
 from . import stage
@@ -40,6 +42,7 @@ class Play:
     sources: Sequence[Sources]
     parameters: Collection[str]
     timeout_s: float | None
+    seed: int
     stream: bool = False
     interactive: bool = False
     on_line: Callable[[str], None] | None = None
@@ -107,7 +110,8 @@ class Backend:
         """What tells this kernel from another, with the controllers that come with it."""
         if not self.is_host:
             kernel = get_kernel(self.kernel)
-            return f"{kernel.build.name} {kernel.release} {self.real_time}"
+            boot = digest(INIT.read_bytes())
+            return f"{kernel.build.name} {kernel.release} {boot} {self.real_time}"
         return " ".join([platform.release(), platform.version(), *host_modules(controllers)])
 
     def kernel_controllers(self) -> set[str]:
@@ -115,13 +119,12 @@ class Backend:
         options = re.findall(r"^config_tcp_cong_(\w+)=", config, re.MULTILINE)
         return {"reno", *(option.replace("hstcp", "highspeed") for option in options)}
 
-    def guest(self, sources: Sequence[Sources], out: Path | None = None) -> Guest:
+    def guest(self, sources: Sequence[Sources]) -> Guest:
         in_virtual_time = self.name == "qemu" and not self.real_time
         return Guest(
             kernel=self.kernel,
             modules="none",
             module_dirs=[source.frozen_folder() for source in sources],
-            out=out,
             icount=ICOUNT_SHIFT if in_virtual_time else None,
         )
 
@@ -137,7 +140,7 @@ class Backend:
     def play(self, play: Play) -> Outcome:
         if self.is_host:
             return play_on_host(play)
-        guest = self.guest(play.sources, play.out)
+        guest = replace(self.guest(play.sources), out=play.out, seed=play.seed)
         guest.prepare()
         with one_cpu() if self.name == "uml" else contextlib.nullcontext():
             if play.interactive:

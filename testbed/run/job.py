@@ -181,6 +181,7 @@ class Job:
                 sources=self.sources(),
                 parameters=self.scenario.parameters,
                 timeout_s=self.timeout_s(),
+                seed=self.scenario.seed,
                 stream=bool(self.command) and not on_line,
                 interactive=interactive,
                 on_line=on_line,
