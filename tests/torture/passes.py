@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """On the host: one pass in a fresh guest."""
 
+from dataclasses import replace
+
 from testbed.guest import Guest
 
 # Sanitizers find bad accesses, and only CPUs that run side by side find races.
@@ -14,4 +16,4 @@ TIMEOUT_S = 3600
 
 def run_pass(kernel, seed, **options):
     command = ["python3", "-m", "tests.torture.inside", str(seed)]
-    return GUESTS[kernel].run(command, timeout_s=TIMEOUT_S, **options)
+    return replace(GUESTS[kernel], seed=seed).run(command, timeout_s=TIMEOUT_S, **options)
