@@ -25,7 +25,7 @@ struct peak_valley {
 
 static inline void peak_valley_found_peak(struct peak_valley *pv, u16 peak)
 {
-	pv->threshold = (pv->threshold * (PEAK_WEIGHT - 1) + peak + PEAK_WEIGHT / 2) /
+	pv->threshold = ((u32)pv->threshold * (PEAK_WEIGHT - 1) + peak + PEAK_WEIGHT / 2) /
 			PEAK_WEIGHT;
 	if (peak > pv->threshold)
 		pv->qmax = peak;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Integer types and helpers under their kernel names, so that the controllers'
- * arithmetic compiles unchanged in user space.
+ * arithmetic compiles unchanged in user space and for BPF.
  */
 #ifndef FLOWER_ARITH_H
 #define FLOWER_ARITH_H
@@ -20,8 +20,14 @@
 #include <linux/types.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#ifdef __bpf__
+#define abs	__builtin_abs
+#define memset	__builtin_memset
+#else
 #include <stdlib.h>
 #include <string.h>
+#endif
 
 #define u8	__u8
 #define u16	__u16
@@ -57,15 +63,17 @@
 
 static inline int fls(u32 x)
 {
+#ifdef __bpf__
+	/* BPF has no such instruction.  Fill in the bits below the highest, and count them. */
+	for (int shift = 1; shift < 32; shift *= 2)
+		x |= x >> shift;
+	return __builtin_popcount(x);
+#else
 	return x ? 32 - __builtin_clz(x) : 0;
+#endif
 }
 
 static inline u64 div_u64(u64 dividend, u32 divisor)
-{
-	return dividend / divisor;
-}
-
-static inline s64 div_s64(s64 dividend, s32 divisor)
 {
 	return dividend / divisor;
 }
@@ -75,9 +83,18 @@ static inline u64 div64_u64(u64 dividend, u64 divisor)
 	return dividend / divisor;
 }
 
+/* BPF has only unsigned division. */
 static inline s64 div64_s64(s64 dividend, s64 divisor)
 {
-	return dividend / divisor;
+	s64 quotient = div64_u64(dividend < 0 ? -dividend : dividend,
+				 divisor < 0 ? -divisor : divisor);
+
+	return (dividend < 0) == (divisor < 0) ? quotient : -quotient;
+}
+
+static inline s64 div_s64(s64 dividend, s32 divisor)
+{
+	return div64_s64(dividend, divisor);
 }
 
 #endif /* __KERNEL__ */

@@ -24,6 +24,9 @@
  */
 #define WINDOW_PAIR	(2 * WINDOW_UNIT)
 
+/* TCP's initial window, which is also where an idle flow restarts. */
+#define WINDOW_INITIAL	(10 * WINDOW_UNIT)
+
 /* Changes to a window count 1/2^24 packet, so that 1/cwnd does not vanish. */
 #define RESIDUE_BITS	16
 #define STEP_UNIT	((s32)WINDOW_UNIT << RESIDUE_BITS)
@@ -45,20 +48,12 @@
  * @min_rtt_us: the stack's least round trip, in the same range
  * @tsval: the peer's clock, if @has_tsval
  * @acked: packets newly delivered, at most PACKETS_MAX
- * @lost: packets newly found lost, at most PACKETS_MAX
  * @flight: the most packets in use in the last round trip, at most PACKETS_MAX
- * @holes: packets lost and not yet acknowledged, at most PACKETS_MAX
- * @in_flight: packets still in the network, at most PACKETS_MAX
- * @delivered: packets delivered since the connection began, modulo 2^32
- * @trip_packets: packets delivered during the round trip of @rtt_us
- * @round_packets: packets delivered by earlier ACKs since the last round ended
  * @ssthresh: the stack's slow-start threshold; PACKETS_MAX until the first loss
  * @events: EVENT_* bits since the previous ACK
  * @has_tsval: it carries a timestamp
  * @round_end: it covers a packet sent after the previous round ended
- * @sacks: the receiver has a hole, and so answers every packet at once
  * @recovering: the stack is still answering a loss or an ECN echo
- * @ecn_echo: it echoes an ECN mark
  * @was_mid_flow: the controller took over a connection that had sent data
  */
 struct ack {
@@ -67,20 +62,12 @@ struct ack {
 	u32	min_rtt_us;
 	u32	tsval;
 	u32	acked;
-	u32	lost;
 	u32	flight;
-	u32	holes;
-	u32	in_flight;
-	u32	delivered;
-	u32	trip_packets;
-	u32	round_packets;
 	u32	ssthresh;
 	u8	events;
 	bool	has_tsval;
 	bool	round_end;
-	bool	sacks;
 	bool	recovering;
-	bool	ecn_echo;
 	bool	was_mid_flow;
 };
 
@@ -111,13 +98,6 @@ static inline struct ack ack_without_tsval(const struct ack *ack)
 
 	plain.has_tsval = false;
 	return plain;
-}
-
-/* Let the round that this ACK was to end go on until the next. */
-static inline void control_extend_round(struct control *c, struct ack *ack)
-{
-	c->round_delivered -= ack->round_packets + ack->acked;
-	ack->round_end = false;
 }
 
 static inline u32 window_packets(const struct control *c)
@@ -175,6 +155,77 @@ static inline void control_set_output(struct control *c, s64 step)
 		c->state = FLOWER_YIELDING;
 	else
 		c->state = FLOWER_HOLDING;
+}
+
+/* In bytes per second, and never 0, which would mean no pacing at all. */
+static inline u64 window_rate(u32 window, u32 mss, u32 period_us)
+{
+	/* 10^6 / WINDOW_UNIT is 15625 / 4: the product stays within 64 bits. */
+	return max_t(u64, div_u64((u64)window * mss * 15625, 4 * max(period_us, 1U)), 1);
+}
+
+/* The stack's own rule for the pacing rate.  It sizes bursts even where nothing paces. */
+static inline u64 control_default_rate(const struct control *c, u32 packets, u32 mss, u32 srtt_us)
+{
+	u32 window = min(packets, PACKETS_MAX) * WINDOW_UNIT;
+
+	window += c->state == FLOWER_STARTING ? window : window / 4;
+	return window_rate(window, mss, srtt_us);
+}
+
+/*
+ * The cwnd that repairs need.  A hole is only refilled while cwnd is above the
+ * flight, so a window that has just dropped would mend one or two per round trip.
+ * Instead each delivery clocks out one repair, or two below ssthresh, as in RFC 6937.
+ */
+static inline u32 repair_cwnd(u32 in_flight, u32 acked, u32 unrepaired, u32 ssthresh)
+{
+	return in_flight + min(acked + (in_flight < ssthresh), unrepaired);
+}
+
+/* The first ACK of data is about to be handed over, and the stack's window is @cwnd. */
+static inline void control_start(struct control *c, u32 cwnd)
+{
+	c->started = true;
+	c->events |= EVENT_START;
+	window_set(c, (u64)cwnd * WINDOW_UNIT, WINDOW_UNIT);
+}
+
+/* A window has met a loss or a mark.  Returns the new ssthresh. */
+static inline u32 control_on_loss(struct control *c, u32 cwnd)
+{
+	c->events |= EVENT_LOSS;
+	c->undo_window = c->window;
+	return max((c->started ? window_packets(c) : cwnd) / 2, 2U);
+}
+
+/* It follows control_on_loss(), unless the window had met a loss already. */
+static inline void control_on_timeout(struct control *c)
+{
+	c->events |= EVENT_TIMEOUT;
+}
+
+/* The loss or the timeout was spurious. */
+static inline void control_on_undo(struct control *c)
+{
+	c->events &= ~(EVENT_LOSS | EVENT_TIMEOUT);
+	if (!c->started)
+		return;
+	c->events |= EVENT_UNDO;
+	c->window = max(c->window, c->undo_window);
+}
+
+/*
+ * Sending resumes after a silence of @timeouts whole retransmission timeouts, each
+ * of which halves the window (RFC 2861).  Returns whether it shrank.
+ */
+static inline bool control_on_idle(struct control *c, u32 timeouts)
+{
+	if (!timeouts || c->window <= WINDOW_INITIAL)
+		return false;
+	window_set(c, c->window >> min(timeouts, 31U), WINDOW_INITIAL);
+	c->events |= EVENT_IDLE;
+	return true;
 }
 
 #endif /* FLOWER_CONTROL_H */

@@ -70,30 +70,44 @@ static inline bool cc_ends_round(const struct sock *sk, const struct rate_sample
 	return rs->prior_mstamp && !before(rs->prior_delivered, cc_control(sk)->round_delivered);
 }
 
-/*
- * Most ACKs bring a delay and no other news.  Describe such a one, with only the
- * fields that say so, or return false.
- */
-static __always_inline bool cc_read_plain_ack(const struct sock *sk, const struct rate_sample *rs,
-					      struct ack *ack)
+static inline u32 cc_min_rtt_us(const struct tcp_sock *tp)
+{
+	return clamp_t(u32, tcp_min_rtt(tp), 1, DELAY_MAX_US);
+}
+
+static inline u32 cc_srtt_us(const struct tcp_sock *tp)
+{
+	return min(tp->srtt_us >> 3, DELAY_MAX_US);
+}
+
+static inline bool cc_has_tsval(const struct tcp_sock *tp)
+{
+	return tp->rx_opt.tstamp_ok && tp->rx_opt.saw_tstamp;
+}
+
+static inline bool cc_was_mid_flow(const struct tcp_sock *tp, const struct rate_sample *rs)
+{
+	return tp->delivered > 2 * TCP_INIT_CWND + rs->acked_sacked;
+}
+
+/* Packets that are lost and not yet sent again. */
+static inline u32 cc_unrepaired(const struct tcp_sock *tp)
+{
+	return tp->lost_out > tp->retrans_out ? cc_packets(tp->lost_out - tp->retrans_out) : 0;
+}
+
+/* Set up at the first ACK of data.  Returns false for one that is part of the handshake. */
+static inline bool cc_start(struct sock *sk, const struct rate_sample *rs)
 {
 	const struct tcp_sock *tp = tcp_sk(sk);
+	struct control *c = cc_control(sk);
 
-	if (cc_control(sk)->events || inet_csk(sk)->icsk_ca_state != TCP_CA_Open ||
-	    cc_ends_round(sk, rs))
+	if (likely(c->started))
+		return true;
+	if ((1 << sk->sk_state) & (TCPF_SYN_SENT | TCPF_SYN_RECV) || !rs->acked_sacked)
 		return false;
-	/* It must be a sample that cc_rtt_sample_us() would take as it is. */
-	if (rs->rtt_us <= 0 || rs->rtt_us > DELAY_MAX_US || rs->is_retrans || rs->is_ack_delayed)
-		return false;
-
-	*ack = (struct ack) {
-		.now_us		= tp->tcp_mstamp,
-		.rtt_us		= rs->rtt_us,
-		.tsval		= tp->rx_opt.rcv_tsval,
-		.acked		= cc_packets(rs->acked_sacked),
-		.in_flight	= tp->packets_out,
-		.has_tsval	= tp->rx_opt.tstamp_ok && tp->rx_opt.saw_tstamp,
-	};
+	control_start(c, tcp_snd_cwnd(tp));
+	c->round_delivered = tp->delivered;
 	return true;
 }
 
@@ -104,36 +118,22 @@ static __always_inline bool cc_read_ack(struct sock *sk, const struct rate_sampl
 	const struct tcp_sock *tp = tcp_sk(sk);
 	struct control *c = cc_control(sk);
 
-	if (unlikely(!c->started)) {
-		if ((1 << sk->sk_state) & (TCPF_SYN_SENT | TCPF_SYN_RECV) || !rs->acked_sacked)
-			return false;
-		c->started = true;
-		c->events |= EVENT_START;
-		c->round_delivered = tp->delivered;
-		window_set(c, (u64)tcp_snd_cwnd(tp) * WINDOW_UNIT, WINDOW_UNIT);
-	}
+	if (!cc_start(sk, rs))
+		return false;
 
 	*ack = (struct ack) {
 		.now_us		= tp->tcp_mstamp,
 		.rtt_us		= cc_rtt_sample_us(sk, rs),
-		.min_rtt_us	= clamp_t(u32, tcp_min_rtt(tp), 1, DELAY_MAX_US),
+		.min_rtt_us	= cc_min_rtt_us(tp),
 		.tsval		= tp->rx_opt.rcv_tsval,
 		.acked		= cc_packets(rs->acked_sacked),
-		.lost		= cc_packets(rs->losses),
 		.flight		= cc_flight(tp),
-		.holes		= cc_packets(tp->lost_out),
-		.in_flight	= cc_packets(tcp_packets_in_flight(tp)),
-		.delivered	= tp->delivered,
-		.trip_packets	= cc_packets(max(rs->delivered, 0)),
-		.round_packets	= cc_packets(tp->delivered - rs->acked_sacked - c->round_delivered),
 		.ssthresh	= cc_packets(tp->snd_ssthresh),
 		.events		= c->events,
-		.has_tsval	= tp->rx_opt.tstamp_ok && tp->rx_opt.saw_tstamp,
+		.has_tsval	= cc_has_tsval(tp),
 		.round_end	= cc_ends_round(sk, rs),
-		.sacks		= tp->sacked_out,
 		.recovering	= tcp_in_cwnd_reduction(sk),
-		.ecn_echo	= rs->delivered_ce > 0,
-		.was_mid_flow	= tp->delivered > 2 * TCP_INIT_CWND + rs->acked_sacked,
+		.was_mid_flow	= cc_was_mid_flow(tp, rs),
 	};
 	c->events = 0;
 	if (ack->round_end)
@@ -148,44 +148,31 @@ static inline void cc_write_cwnd(struct sock *sk, u32 packets)
 	tcp_snd_cwnd_set(tp, max(min(packets, tp->snd_cwnd_clamp), 1U));
 }
 
-/*
- * Let @packets be in flight, and more if that is what repairs need.  A hole is
- * only refilled while cwnd is above the flight, so a window that has just
- * dropped would mend one or two per round trip.  Instead each delivery clocks
- * out one repair, or two below ssthresh, as in RFC 6937.
- */
+/* Let @packets be in flight, and more if that is what repairs need. */
 static inline void cc_set_cwnd(struct sock *sk, const struct ack *ack, u32 packets)
 {
-	struct tcp_sock *tp = tcp_sk(sk);
+	const struct tcp_sock *tp = tcp_sk(sk);
+	u32 unrepaired = cc_unrepaired(tp);
 
-	if (unlikely(tp->lost_out > tp->retrans_out)) {
-		u32 flight = tcp_packets_in_flight(tp);
-		u32 repairs = ack->acked + (flight < tp->snd_ssthresh);
-
-		packets = max(packets, flight + min(repairs, tp->lost_out - tp->retrans_out));
-	}
+	if (unlikely(unrepaired))
+		packets = max(packets, repair_cwnd(tcp_packets_in_flight(tp), ack->acked,
+						   unrepaired, tp->snd_ssthresh));
 	cc_write_cwnd(sk, packets);
 }
 
-/* Pace at @window, in WINDOW_UNITs, per @period_us. */
-static inline void cc_set_rate(struct sock *sk, u64 window, u32 period_us)
+/* Pace at @rate bytes per second, or at what the program allows. */
+static inline void cc_set_rate(struct sock *sk, u64 rate)
 {
-	/* 10^6 / WINDOW_UNIT is 15625 / 4: the product stays within 64 bits. */
-	u64 rate = div_u64(window * tcp_sk(sk)->mss_cache * 15625, 4 * max(period_us, 1U));
-
-	/* A rate of zero would mean no pacing at all. */
-	WRITE_ONCE(sk->sk_pacing_rate,
-		   min_t(u64, max_t(u64, rate, 1), READ_ONCE(sk->sk_max_pacing_rate)));
+	WRITE_ONCE(sk->sk_pacing_rate, min_t(u64, rate, READ_ONCE(sk->sk_max_pacing_rate)));
 }
 
-/* The stack's own rule.  It sizes bursts even where nothing paces. */
 static inline void cc_set_default_rate(struct sock *sk)
 {
 	const struct tcp_sock *tp = tcp_sk(sk);
-	u64 window = (u64)cc_packets(max(tcp_snd_cwnd(tp), tp->packets_out)) * WINDOW_UNIT;
+	u32 packets = max(tcp_snd_cwnd(tp), tp->packets_out);
 
-	window += cc_control(sk)->state == FLOWER_STARTING ? window : window / 4;
-	cc_set_rate(sk, window, min(tp->srtt_us >> 3, DELAY_MAX_US));
+	cc_set_rate(sk, control_default_rate(cc_control(sk), packets, tp->mss_cache,
+					     cc_srtt_us(tp)));
 }
 
 /* Have the stack pace by timer, unless the fq qdisc does it already. */
@@ -277,21 +264,18 @@ static inline void cc_start_with_pair(struct sock *sk)
  */
 static u32 cc_ssthresh(struct sock *sk)
 {
-	struct control *c = cc_control(sk);
+	const struct tcp_sock *tp = tcp_sk(sk);
 
 	/* A lost SYN is no reason to do without slow start. */
-	if (!tcp_sk(sk)->data_segs_out)
-		return tcp_sk(sk)->snd_ssthresh;
-
-	c->events |= EVENT_LOSS;
-	c->undo_window = c->window;
-	return max((c->started ? window_packets(c) : tcp_snd_cwnd(tcp_sk(sk))) / 2, 2U);
+	if (!tp->data_segs_out)
+		return tp->snd_ssthresh;
+	return control_on_loss(cc_control(sk), tcp_snd_cwnd(tp));
 }
 
 static void cc_set_state(struct sock *sk, u8 new_state)
 {
 	if (new_state == TCP_CA_Loss && tcp_sk(sk)->data_segs_out)
-		cc_control(sk)->events |= EVENT_TIMEOUT;
+		control_on_timeout(cc_control(sk));
 }
 
 static u32 cc_undo_cwnd(struct sock *sk)
@@ -299,36 +283,21 @@ static u32 cc_undo_cwnd(struct sock *sk)
 	const struct tcp_sock *tp = tcp_sk(sk);
 	struct control *c = cc_control(sk);
 
-	c->events &= ~(EVENT_LOSS | EVENT_TIMEOUT);
-	if (!c->started)
-		return max(tcp_snd_cwnd(tp), tp->prior_cwnd);
-
-	c->events |= EVENT_UNDO;
-	c->window = max(c->window, c->undo_window);
-	return max(window_packets(c), 1U);
+	control_on_undo(c);
+	return c->started ? max(window_packets(c), 1U) : max(tcp_snd_cwnd(tp), tp->prior_cwnd);
 }
 
-/* RFC 2861: halve the window for each timeout's worth of silence. */
 static void cc_tx_start(TX_START_PARAMS)
 {
-	const u32 restart_window = TCP_INIT_CWND * WINDOW_UNIT;
 	struct tcp_sock *tp = tcp_sk(sk);
 	struct control *c = cc_control(sk);
-	u32 idle, rto;
+	u32 idle = tcp_jiffies32 - tp->lsndtime;
 
-	if (!IS_TX_START || tp->packets_out || c->window <= restart_window ||
+	if (!IS_TX_START || tp->packets_out || !idle ||
 	    !READ_ONCE(sock_net(sk)->ipv4.sysctl_tcp_slow_start_after_idle))
 		return;
-
-	rto = inet_csk(sk)->icsk_rto;
-	idle = tcp_jiffies32 - tp->lsndtime;
-	if (idle <= rto)
-		return;
-
-	for (; idle > rto && c->window > restart_window; idle -= rto)
-		window_set(c, c->window / 2, restart_window);
-	c->events |= EVENT_IDLE;
-	tcp_snd_cwnd_set(tp, min(tcp_snd_cwnd(tp), window_packets(c)));
+	if (control_on_idle(c, (idle - 1) / max(inet_csk(sk)->icsk_rto, 1U)))
+		tcp_snd_cwnd_set(tp, min(tcp_snd_cwnd(tp), window_packets(c)));
 }
 
 /* Runs without the socket lock, so the fields may be of different ACKs. */
@@ -356,14 +325,15 @@ static size_t cc_get_info(struct sock *sk, u32 ext, int *attr, union tcp_cc_info
  * The part of struct tcp_congestion_ops that all share.  Giving way harms
  * nobody, so any user and any namespace may choose these controllers.
  */
-#define CC_COMMON_OPS					\
+#define CC_OPS_WITHOUT_RELEASE				\
 	.flags			= TCP_CONG_NON_RESTRICTED,	\
 	.owner			= THIS_MODULE,		\
-	.release		= cc_disable_pacing,	\
 	.ssthresh		= cc_ssthresh,		\
 	.set_state		= cc_set_state,		\
 	.undo_cwnd		= cc_undo_cwnd,		\
 	.TX_START_CALLBACK	= cc_tx_start,		\
 	.get_info		= cc_get_info
+
+#define CC_COMMON_OPS CC_OPS_WITHOUT_RELEASE, .release = cc_disable_pacing
 
 #endif /* FLOWER_TCP_GLUE_H */

@@ -81,17 +81,20 @@ def test_the_kernels_own_make_for_another_architecture(name, checkout):
     assert machine in run_tool("readelf", "--file-header", checkout / "tcp_flower.ko")
 
 
-def test_no_module_can_allocate():
+def test_only_flower_can_allocate_and_only_from_its_cache():
     """All that they need of the kernel beyond tracing, parameters and registration."""
     harmless = re.compile(
         r".*(trace|perf|bpf|param|congestion_control|stack_chk|x86_|preempt|rcu|fentry|ubsan).*"
         r"|_ctype|sysfs_streq|sprintf|mem(set|cpy|move)|jiffies|_*cpu_\w+|\w*pcpu_hot|this_cpu_off"
         r"|int_sqrt\w*|minmax_\w+|get_random_\w+|_+get_random_\w+|\w*fortify\w*"
     )
-    modules = build_modules(get_kernel("6.12"))
-    imports = run_tool("nm", "--undefined-only", "--just-symbols", *modules).split()
-    assert "tcp_register_congestion_control" in imports
-    assert {name for name in imports if not harmless.fullmatch(name)} == set()
+    for module in build_modules(get_kernel("6.12")):
+        imports = run_tool("nm", "--undefined-only", "--just-symbols", module).split()
+        assert "tcp_register_congestion_control" in imports
+        others = {name for name in imports if not harmless.fullmatch(name)}
+        from_cache = {name for name in others if "kmem_cache_" in name}
+        assert others == from_cache
+        assert bool(from_cache) == (module.stem == "tcp_flower")
 
 
 def mirror(source, target, *own):

@@ -5,7 +5,7 @@ import pytest
 
 from testbed import api
 from testbed.suites import card, score
-from tests.ablation.variants import VARIANTS, scenario_path, write_sources
+from tests.ablation.variants import scenario_path
 
 # docs/scorecard.md says why.
 MISSED = {"aqm-fq_codel-land", "crowd-32-on-1m"}
@@ -80,13 +80,3 @@ def test_target_ms_sets_the_queue(target_ms, tmp_path):
     }
     (result,) = api.run(api.Experiment(document), tmp_path, jobs=1, quiet=True)
     assert api.metric(result, "q50", None, 20, 40) == pytest.approx(target_ms, abs=2)
-
-
-@pytest.mark.parametrize("name", VARIANTS)
-def test_each_ablation_still_applies(name, tmp_path):
-    write_sources(VARIANTS[name], tmp_path)
-    for file, old, new in VARIANTS[name].edits:
-        text = (tmp_path / file).read_text()
-        assert new in text
-        assert old not in text
-    assert all(scenario_path(case).is_file() for case in VARIANTS[name].cases)

@@ -31,8 +31,8 @@ def parse_arguments():
 
 def rows(name, options):
     sources = options.out.resolve() / "sources" / name
-    write_sources(VARIANTS[name], sources)
-    for case in VARIANTS[name].cases:
+    write_sources(name, sources)
+    for case in VARIANTS[name]:
         whole = api.load(scenario_path(case)).set({"repeats": options.repeats})
         without = whole.set({"modules": [str(sources)]}).label(without=name)
         pair = api.group(api.run([whole, without], options.out, jobs=options.jobs, quiet=True))

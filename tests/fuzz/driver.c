@@ -23,6 +23,8 @@
 
 static const u8 *input, *input_end;
 
+struct ack_details details;
+
 struct sender {
 	struct control	*control;
 	struct path	path;
@@ -58,12 +60,11 @@ void require(bool holds, const char *what)
 
 static void deliver(struct sender *s, struct ack *ack)
 {
-	const struct control *c = s->control;
+	struct control *c = s->control;
 
-	s->next.delivered = (u32)((u64)s->next.delivered + ack->acked);
-	ack->delivered = s->next.delivered;
-	ack->events = s->next.events;
-	s->next.events = 0;
+	details.delivered = (u32)((u64)details.delivered + ack->acked);
+	ack->events = c->events;
+	c->events = 0;
 	controller_ack(s->control, ack);
 
 	require(c->window >= controller_least_window && c->window <= WINDOW_MAX,
@@ -86,32 +87,30 @@ static void deliver_wild(struct sender *s)
 	deliver(s, &ack);
 }
 
-/* What the callbacks of tcp_glue.h do between ACKs. */
 static void raise_events(struct sender *s, u32 events)
 {
 	struct control *c = s->control;
 
-	if (events & EVENT_UNDO) {
-		s->next.events &= EVENT_START | EVENT_IDLE;
-		c->window = max(c->window, c->undo_window);
-	}
-	if (events & EVENT_LOSS) {
-		c->undo_window = c->window;
-		s->next.ssthresh = max(window_packets(c) / 2, 2U);
-	}
-	if (events & EVENT_IDLE && window_packets(c) > 10)
-		window_set(c, c->window >> draw(1, 20), 10 * WINDOW_UNIT);
-	s->next.events |= events & (EVENT_LOSS | EVENT_TIMEOUT | EVENT_UNDO | EVENT_IDLE);
+	if (events & EVENT_UNDO)
+		control_on_undo(c);
+	if (events & EVENT_LOSS)
+		s->next.ssthresh = control_on_loss(c, window_packets(c));
+	if (events & EVENT_TIMEOUT)
+		control_on_timeout(c);
+	if (events & EVENT_IDLE)
+		control_on_idle(c, draw(1, 40));
 }
 
 static void change_flags(struct sender *s, u32 bits)
 {
 	s->next.recovering = bits & BIT(0);
-	s->next.ecn_echo = bits & BIT(1);
+	details.ecn_echo = bits & BIT(1);
 	s->next.was_mid_flow = bits & BIT(2);
 	s->blind = bits & BIT(3);
 	s->fills_window = bits & BIT(4);
-	s->next.sacks = bits & BIT(5);
+	details.sacks = bits & BIT(5);
+	details.app_limited = bits & BIT(6);
+	details.no_memory = bits & BIT(7);
 }
 
 static void obey(struct sender *s, u32 command)
@@ -151,7 +150,7 @@ static void obey(struct sender *s, u32 command)
 		s->next.acked = draw(0, PACKETS_MAX);
 		break;
 	case 11:
-		s->next.lost = draw(0, PACKETS_MAX);
+		details.lost = draw(0, PACKETS_MAX);
 		break;
 	case 12:
 		s->next.flight = draw(0, PACKETS_MAX);
@@ -169,16 +168,13 @@ static void obey(struct sender *s, u32 command)
 		controller_tune();
 		break;
 	case 17:
-		s->next.holes = draw(0, PACKETS_MAX);
+		details.holes = draw(0, PACKETS_MAX);
 		break;
 	case 18:
-		s->next.in_flight = draw(0, PACKETS_MAX);
+		details.in_flight = draw(0, PACKETS_MAX);
 		break;
 	case 19:
-		s->next.trip_packets = draw(0, PACKETS_MAX);
-		break;
-	case 20:
-		s->next.round_packets = draw(0, PACKETS_MAX);
+		details.trip_packets = draw(0, PACKETS_MAX);
 		break;
 	default:
 		for (u32 acks = 1 << command / 32; acks; acks--)
@@ -206,9 +202,11 @@ static void deliver_calm_round(struct sender *s)
 		ack.ssthresh = s->next.ssthresh;
 		ack.min_rtt_us = s->next.min_rtt_us;
 		ack.round_end = i == 1;
-		ack.in_flight = flight - ack.acked;
-		ack.trip_packets = flight;
-		ack.round_packets = flight - left;
+		details = (struct ack_details) {
+			.delivered	= details.delivered,
+			.trip_packets	= flight,
+			.in_flight	= flight - ack.acked,
+		};
 		left -= ack.acked;
 		deliver(s, &ack);
 	}
@@ -252,8 +250,7 @@ int fuzz_one(const u8 *data, size_t size)
 	struct sender s = {
 		.control = &private.control,
 		.path = { .now_us = (1ULL << 32) - 5 * SECOND, .base_us = 100 * MS, .tick_us = MS },
-		.next = { .events = EVENT_START, .min_rtt_us = 100 * MS, .acked = 2,
-			  .ssthresh = PACKETS_MAX, .delivered = U32_MAX - 100 },
+		.next = { .min_rtt_us = 100 * MS, .acked = 2, .ssthresh = PACKETS_MAX },
 		.gap_us = 25 * MS,
 		.fills_window = true,
 		.acks_per_round = 4,
@@ -262,7 +259,8 @@ int fuzz_one(const u8 *data, size_t size)
 	input = data;
 	input_end = data + size;
 	controller_tune();
-	window_set(s.control, (u64)draw(1, PACKETS_MAX) * WINDOW_UNIT, WINDOW_UNIT);
+	details = (struct ack_details) { .delivered = U32_MAX - 100, .trip_packets = 8 };
+	control_start(s.control, draw(1, PACKETS_MAX));
 	while (input < input_end && s.acks < WILD_ACKS)
 		obey(&s, next_byte());
 	require(grows_when_calm(&s), "the window grows once the path is calm");

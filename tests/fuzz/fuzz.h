@@ -5,6 +5,21 @@
 
 #include "path.h"
 
+/* What flower learns of an ACK beyond struct ack.  The driver sets it before each. */
+struct ack_details {
+	u32	delivered;
+	u32	trip_packets;
+	u32	in_flight;
+	u32	lost;
+	u32	holes;
+	bool	sacks;
+	bool	ecn_echo;
+	bool	app_limited;
+	bool	no_memory;
+};
+
+extern struct ack_details details;
+
 /* A value from the fuzzer's input, in which the limits and small numbers are common. */
 u32 draw(u32 least, u32 most);
 

@@ -1,33 +1,78 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "flower_drive.h"
+/* flower with its sender.  Nothing here knows a field of the model or the policy. */
+#include "core/flower/sender.h"
 #include "fuzz.h"
 
 const u32 controller_least_window = 1;
 
-static u32 limit_us;
+static struct flower flower;
+static u32 target_us, mss, repaired_parts, cwnd;
 
 void controller_tune(void)
 {
-	limit_us = draw(1, 1000) * MS;
+	target_us = draw(1, 1000) * MS;
+	mss = draw(0, 1) ? draw(1, U16_MAX) : 1448;
+	repaired_parts = draw(0, 4);
 }
 
 u32 controller_cwnd(const void *state)
 {
-	return flower_cwnd(state, &(struct ack) {});
+	const struct flower_sender *sender = state;
+
+	/* Before the first ACK it is the stack's. */
+	return min(sender->control.events & EVENT_START ? 10 : cwnd, PACKETS_MAX);
+}
+
+static struct sender_ack describe(const struct ack *ack)
+{
+	return (struct sender_ack) {
+		.sample = {
+			.now_us		= ack->now_us,
+			.target_us	= target_us,
+			.rtt_us		= ack->rtt_us,
+			.min_rtt_us	= ack->min_rtt_us,
+			.tsval		= ack->tsval,
+			.mss		= mss,
+			.acked		= ack->acked,
+			.acked_bytes	= min_t(u64, (u64)ack->acked * mss, S32_MAX),
+			.delivered	= details.delivered,
+			.trip_packets	= details.trip_packets,
+			.in_flight	= details.in_flight,
+			.peak_flight	= ack->flight,
+			.lost		= details.lost,
+			.holes		= details.holes,
+			.has_tsval	= ack->has_tsval,
+			.app_limited	= details.app_limited,
+			.sacks		= details.sacks,
+			.recovering	= ack->recovering,
+			.ecn_echo	= details.ecn_echo,
+			.was_mid_flow	= ack->was_mid_flow,
+		},
+		.unrepaired	= details.holes - details.holes * repaired_parts / 4,
+		.outstanding	= min(details.in_flight + details.holes, PACKETS_MAX),
+		.ssthresh	= ack->ssthresh,
+		.srtt_us	= ack->rtt_us,
+	};
 }
 
 void controller_ack(void *state, const struct ack *ack)
 {
-	struct flower *f = state;
-	struct ack copy = *ack;
-	u32 cwnd;
+	struct sender_ack described = describe(ack);
+	struct flower_sender *sender = state;
+	struct sender_orders orders;
+	bool blind = !sender->deciding && details.no_memory;
 
-	if (flower_drive(f, &copy, limit_us)) {
-		u32 paced = flower_paced_window(f);
+	if (!sender->deciding)
+		memset(&flower, 0, sizeof(flower));
+	/* The driver has taken them out, as the glue does for the other controllers. */
+	sender->control.events = ack->events;
+	flower_sender_ack(sender, blind ? NULL : &flower, &described, &orders);
 
-		require(paced && paced <= WINDOW_MAX, "the paced window is within its bounds");
-		require(flower_pause_us(f) <= PAUSE_MAX_US, "the pause is within its bounds");
-	}
-	cwnd = flower_cwnd(f, ack);
-	require(cwnd && cwnd <= PACKETS_MAX, "cwnd is within its bounds");
+	cwnd = orders.cwnd;
+	require(cwnd, "cwnd lets something be sent");
+	require(cwnd <= max(blind ? 2 : PACKETS_MAX + 1, details.in_flight + described.unrepaired),
+		"only repairs take cwnd beyond its bound");
+	require(orders.pacing_rate, "the pacing rate is never zero, which would mean no pacing");
+	require(orders.pause_us <= PAUSE_MAX_US, "the pause is within its bounds");
+	require(orders.needs_timer || !orders.pause_us, "a pause has the timer");
 }

@@ -57,8 +57,8 @@ void controller_ack(void *state, const struct ack *ack)
     [
         ("c->trend_us = 1000 / ack->rtt_us", "division by zero"),
         ("c->round_delivered = ack->acked * ack->rtt_us", "unsigned integer overflow"),
-        ("if (ack->ecn_echo) { c->window = 0; return; }", "within its bounds"),
-        ("c->mode |= ack->lost > 9; if (c->mode) return", "grows once the path is calm"),
+        ("if (details.ecn_echo) { c->window = 0; return; }", "within its bounds"),
+        ("c->mode |= details.lost > 9; if (c->mode) return", "grows once the path is calm"),
     ],
     ids=["division", "overflow", "bounds", "stall"],
 )

@@ -7,8 +7,10 @@
 #define TESTS_LINK_H
 
 #include "check.h"
-#include "flower_drive.h"
+#include "core/flower/sender.h"
 
+#define LINK_MSS		1500
+#define LINK_TARGET_US		(10 * MS)
 #define CHUNKS_PER_WINDOW	32
 #define CHUNKS_MAX		1024
 
@@ -22,6 +24,7 @@ struct chunk {
 };
 
 struct link {
+	struct flower_sender sender;
 	struct flower	flower;
 	double	packet_us;
 	double	base_us;
@@ -45,12 +48,11 @@ struct link_result {
 	double	queue_us;	/* the mean over our packets */
 };
 
-/* Packets are of 1500 bytes, and our microseconds wrap after a second. */
+/* Our microseconds wrap after a second. */
 static inline struct link link_of(double bits_per_s, double base_us)
 {
 	return (struct link) {
-		.flower.control = { .window = 10 * WINDOW_UNIT, .events = EVENT_START },
-		.packet_us = 12e9 / bits_per_s,
+		.packet_us = 8e6 * LINK_MSS / bits_per_s,
 		.base_us = base_us,
 		.now_us = (1ULL << 32) - SECOND,
 		.cwnd = 10,
@@ -83,34 +85,31 @@ static inline void link_send(struct link *l)
 	l->in_flight += packets;
 }
 
-/* What tcp_glue.h and tcp_flower.c do. */
 static inline void link_ack(struct link *l, const struct chunk *chunk)
 {
-	struct flower *f = &l->flower;
-	struct control *c = &f->control;
-	struct ack ack = {
+	struct sender_ack ack = { .sample = {
 		.now_us		= l->now_us,
+		.target_us	= LINK_TARGET_US,
 		.rtt_us		= fmin((u64)l->now_us - (u64)chunk->sent_us, DELAY_MAX_US),
+		.min_rtt_us	= l->base_us,
+		.mss		= LINK_MSS,
 		.acked		= chunk->packets,
-		.flight		= l->cwnd,
+		.acked_bytes	= chunk->packets * LINK_MSS,
+		.peak_flight	= min(l->cwnd, PACKETS_MAX),
 		.in_flight	= l->in_flight - chunk->packets,
 		.delivered	= l->delivered + chunk->packets,
-		.trip_packets	= l->delivered + chunk->packets - chunk->delivered,
-		.round_packets	= l->delivered - c->round_delivered,
-		.events		= c->events,
-		.round_end	= chunk->delivered >= c->round_delivered,
-	};
+		.trip_packets	= min(l->delivered + chunk->packets - chunk->delivered, PACKETS_MAX),
+	} };
+	struct sender_orders orders;
 
-	l->in_flight = ack.in_flight;
-	l->delivered = ack.delivered;
-	c->events = 0;
-	if (ack.round_end)
-		c->round_delivered = ack.delivered;
-	if (flower_drive(f, &ack, 10 * MS))
-		l->gap_us = 256.0 * f->path.base_us / flower_paced_window(f);
-	if (ack.round_end)
-		l->send_us = fmax(l->send_us, l->now_us + flower_pause_us(f));
-	l->cwnd = flower_cwnd(f, &ack);
+	l->in_flight = ack.sample.in_flight;
+	l->delivered = ack.sample.delivered;
+	if (!l->sender.control.started)
+		control_start(&l->sender.control, l->cwnd);
+	flower_sender_ack(&l->sender, &l->flower, &ack, &orders);
+	l->cwnd = orders.cwnd;
+	l->gap_us = 1e6 * LINK_MSS / orders.pacing_rate;
+	l->send_us = fmax(l->send_us, l->now_us + orders.pause_us);
 }
 
 static inline struct link_result link_run(struct link *l, double duration_us)

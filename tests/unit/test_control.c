@@ -26,16 +26,6 @@ static void ranges_cover_the_links_that_we_support(void **state)
 	assert_between(WINDOW_MAX, PACKETS_MAX, S32_MAX);
 }
 
-static void an_extended_round_keeps_its_start(void **state)
-{
-	struct ack ack = { .delivered = 2, .acked = 1, .round_packets = 6, .round_end = true };
-	struct control c = { .round_delivered = ack.delivered };
-
-	control_extend_round(&c, &ack);
-	assert_int_equal(c.round_delivered, U32_MAX - 4);
-	assert_false(ack.round_end);
-}
-
 static void only_whole_packets_are_sent(void **state)
 {
 	struct control c = { .window = 4 * 256 - 1 };
@@ -133,13 +123,87 @@ static void the_output_names_the_state_and_saturates(void **state)
 	}
 }
 
+static void a_rate_is_a_window_per_period_and_never_zero(void **state)
+{
+	assert_int_equal(window_rate(500 * 256, 1448, 600 * MS), 500 * 1448 * 10 / 6);
+	assert_int_equal(window_rate(1, 1, DELAY_MAX_US), 1);
+	assert_int_equal(window_rate(256, 1000, 0), 1000000000);
+	assert_int_equal(window_rate(2 * WINDOW_MAX, 65535, 1),
+			 2ULL * PACKETS_MAX * 65535 * 1000000);
+}
+
+static void the_default_rate_has_room_to_grow(void **state)
+{
+	struct control c = { .state = FLOWER_STARTING };
+
+	assert_int_equal(control_default_rate(&c, 100, 1000, SECOND), 200000);
+	assert_int_equal(control_default_rate(&c, U32_MAX, 1, SECOND), 2 * PACKETS_MAX);
+	c.state = FLOWER_HOLDING;
+	assert_int_equal(control_default_rate(&c, 100, 1000, SECOND), 125000);
+}
+
+static void each_delivery_clocks_out_a_repair(void **state)
+{
+	assert_int_equal(repair_cwnd(50, 2, 10, 50), 52);
+	assert_int_equal(repair_cwnd(49, 2, 10, 50), 52);
+	assert_int_equal(repair_cwnd(49, 2, 1, 50), 50);
+}
+
+static void starting_takes_over_the_stacks_window_and_keeps_its_events(void **state)
+{
+	struct control c = {};
+
+	assert_int_equal(control_on_loss(&c, 40), 20);
+	control_on_timeout(&c);
+	control_start(&c, 7);
+	assert_true(c.started);
+	assert_int_equal(c.window, 7 * 256);
+	assert_int_equal(c.events, EVENT_START | EVENT_LOSS | EVENT_TIMEOUT);
+	assert_int_equal(control_on_loss(&c, 40), 3);
+	c.window = 256;
+	assert_int_equal(control_on_loss(&c, 40), 2);
+}
+
+static void an_undo_restores_the_window_and_withdraws_the_loss(void **state)
+{
+	struct control c = { .window = 5000, .events = EVENT_IDLE };
+
+	control_on_loss(&c, 40);
+	control_on_timeout(&c);
+	c.window = 300;
+	control_on_undo(&c);
+	assert_int_equal(c.events, EVENT_IDLE);
+	assert_int_equal(c.window, 300);
+
+	c.started = true;
+	control_on_undo(&c);
+	assert_int_equal(c.events, EVENT_IDLE | EVENT_UNDO);
+	assert_int_equal(c.window, 5000);
+	c.window = 6000;
+	control_on_undo(&c);
+	assert_int_equal(c.window, 6000);
+}
+
+static void silence_halves_the_window_down_to_the_initial_one(void **state)
+{
+	struct control c = { .window = 400 * 256, .events = EVENT_LOSS };
+
+	assert_false(control_on_idle(&c, 0));
+	assert_int_equal(c.events, EVENT_LOSS);
+	assert_true(control_on_idle(&c, 2));
+	assert_int_equal(c.window, 100 * 256);
+	assert_int_equal(c.events, EVENT_LOSS | EVENT_IDLE);
+	assert_true(control_on_idle(&c, 32));
+	assert_int_equal(c.window, 10 * 256);
+	assert_false(control_on_idle(&c, 1));
+}
+
 int main(void)
 {
 	const struct CMUnitTest cases[] = {
 		CASE(packing_loses_under_256_us),
 		CASE(packing_saturates),
 		CASE(ranges_cover_the_links_that_we_support),
-		CASE(an_extended_round_keeps_its_start),
 		CASE(only_whole_packets_are_sent),
 		CASE(the_smallest_steps_add_up),
 		CASE(adding_stops_at_the_floor_and_the_ceiling),
@@ -148,6 +212,12 @@ int main(void)
 		CASE(slow_start_stops_at_twice_the_flight),
 		CASE(the_trend_is_positive_when_the_queue_falls),
 		CASE(the_output_names_the_state_and_saturates),
+		CASE(a_rate_is_a_window_per_period_and_never_zero),
+		CASE(the_default_rate_has_room_to_grow),
+		CASE(each_delivery_clocks_out_a_repair),
+		CASE(starting_takes_over_the_stacks_window_and_keeps_its_events),
+		CASE(an_undo_restores_the_window_and_withdraws_the_loss),
+		CASE(silence_halves_the_window_down_to_the_initial_one),
 	};
 
 	return cmocka_run_group_tests(cases, NULL, NULL);

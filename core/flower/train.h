@@ -7,20 +7,7 @@
 #ifndef FLOWER_TRAIN_H
 #define FLOWER_TRAIN_H
 
-#include "core/control.h"
-
-/* TCP's initial window. */
-#define TRAIN_PACKETS	10
-
-/* A shaper lets this many pass on the credit that it gathered while idle. */
-#define TRAIN_LEAD	2
-
-/* Times of sending are kept in 16 us.  Even a slow host takes under 16 a packet. */
-#define TRAIN_SENT_SHIFT 4
-#define TRAIN_SENT_GAP	16
-
-/* Somewhat less than the shortest delayed-ACK timer. */
-#define ACK_TIMER_US	30000
+#include "core/flower/constants.h"
 
 struct flower_train {
 	u32	span_us;
@@ -29,33 +16,33 @@ struct flower_train {
 	u8	lead;
 };
 
-static inline u16 train_sent(const struct ack *ack)
+static inline u16 train_sent(const struct flower_sample *s)
 {
-	return (ack->now_us - ack->rtt_us) >> TRAIN_SENT_SHIFT;
+	return (s->now_us - s->rtt_us) >> TRAIN_SENT_SHIFT;
 }
 
 /* Take in an ACK whose delay was @rise_us above that of the one before. */
-static inline void train_sample(struct flower_train *t, const struct ack *ack, s32 rise_us)
+static inline void train_sample(struct flower_train *t, const struct flower_sample *s, s32 rise_us)
 {
-	u16 gap = (u16)(train_sent(ack) - t->sent);
+	u16 gap = (u16)(train_sent(s) - t->sent);
 	u32 step_us = max(rise_us + (gap << TRAIN_SENT_SHIFT), 0);
-	bool waited = ack->acked == 1 && t->packets &&
+	bool waited = s->acked == 1 && t->packets &&
 		      step_us > ACK_TIMER_US + 2 * t->span_us / t->packets;
 
-	t->sent = train_sent(ack);
-	if (!t->lead || gap > TRAIN_SENT_GAP * ack->acked) {
-		t->lead = min_t(u32, ack->acked, TRAIN_LEAD);
+	t->sent = train_sent(s);
+	if (!t->lead || gap > TRAIN_SENT_GAP * s->acked) {
+		t->lead = min_t(u32, s->acked, TRAIN_LEAD);
 	} else if (t->lead < TRAIN_LEAD) {
 		t->lead = TRAIN_LEAD;
-	} else if (!waited && ack->acked && t->packets + ack->acked <= TRAIN_PACKETS) {
+	} else if (!waited && s->acked && t->packets + s->acked <= TRAIN_PACKETS) {
 		t->span_us += step_us;
-		t->packets += ack->acked;
+		t->packets += s->acked;
 	}
 }
 
 static inline bool train_is_timed(const struct flower_train *t)
 {
-	return t->packets >= 2;
+	return flower_is_built(WITH_TRAIN) && t->packets >= 2;
 }
 
 /* Jitter can bunch a whole train up, so believe in no more than twice the old rate. */

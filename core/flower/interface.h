@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The contract between flower and a back end.  A sample goes into
+ * flower_update(), and a decision comes out.  Neither says how the packets were
+ * seen or how a rate is enforced, so the back end can be a sender or a receiver.
+ */
+#ifndef FLOWER_INTERFACE_H
+#define FLOWER_INTERFACE_H
+
+#include "core/control.h"
+
+/* Somewhat less than the shortest delayed-ACK timer. */
+#define ACK_TIMER_US	30000
+
+/* The longest silence, however low the rate: a free link must not go unnoticed. */
+#define PAUSE_MAX_US	1500000
+
+/**
+ * struct flower_sample - news of a delivery.  Counts of packets are at most PACKETS_MAX.
+ * @now_us: when it came
+ * @target_us: the queuing delay that the user allows, 1 to 1000 ms
+ * @rtt_us: round trip of the newest packet delivered, from 1 to DELAY_MAX_US,
+ *	    or 0 if it could not be timed
+ * @min_rtt_us: the transport's least round trip, from 1 to DELAY_MAX_US
+ * @tsval: the peer's clock, if @has_tsval
+ * @mss: the bytes in a full packet, 1 to 65535
+ * @acked: packets newly delivered
+ * @acked_bytes: their payload.  Packets beyond a hole count as full, and the
+ *		 excess is taken off later samples.
+ * @delivered: packets delivered since the connection began, modulo 2^32
+ * @trip_packets: packets delivered since the newest of them was sent, these
+ *		  included; 0 if unknown
+ * @in_flight: packets still in the network
+ * @peak_flight: the most packets in use in the last round trip
+ * @lost: packets newly found lost
+ * @holes: packets lost and not yet delivered
+ * @restart_window: with EVENT_START, EVENT_UNDO or EVENT_IDLE, the window that
+ *		    the transport would go on from, in WINDOW_UNITs
+ * @events: EVENT_* bits since the previous sample.  The first has EVENT_START.
+ * @has_tsval: it carries a timestamp
+ * @app_limited: the program had run out of data when the newest packet was sent
+ * @sacks: the receiver has a hole, and so answers every packet at once
+ * @recovering: the transport is still answering a loss or an ECN echo
+ * @ecn_echo: it echoes an ECN mark
+ * @was_mid_flow: the connection had sent data before flower took over
+ * @half_pair: packets go one pair at a time, and one of the two is still out
+ */
+struct flower_sample {
+	u64	now_us;
+	u32	target_us;
+	u32	rtt_us;
+	u32	min_rtt_us;
+	u32	tsval;
+	u32	mss;
+	u32	acked;
+	u32	acked_bytes;
+	u32	delivered;
+	u32	trip_packets;
+	u32	in_flight;
+	u32	peak_flight;
+	u32	lost;
+	u32	holes;
+	u32	restart_window;
+	u8	events;
+	bool	has_tsval;
+	bool	app_limited;
+	bool	sacks;
+	bool	recovering;
+	bool	ecn_echo;
+	bool	was_mid_flow;
+	bool	half_pair;
+};
+
+/**
+ * struct flower_decision - how much to send from now on
+ * @rate: in bytes per second; at least 1
+ * @flight_bytes: the limit on the flight, from 1 byte to PACKETS_MAX packets.  A
+ *		  part of a packet is to be met on average.
+ * @report: for get_info and the trace event
+ * @target_us: for the trace event: the queuing delay now aimed for
+ * @round_end: this sample ended a round trip
+ * @round_timed: and that round had a delay, so @report is worth tracing
+ * @train: send the flight back to back, whatever @rate is, to time the link
+ * @shallow: the buffer has no room for a packet beyond the limit
+ * @queue_stands: our queue stands on a quiet path, so deliveries are evenly spaced
+ */
+struct flower_decision {
+	u64	rate;
+	u64	flight_bytes;
+	struct flower_info report;
+	u32	target_us;
+	bool	round_end;
+	bool	round_timed;
+	bool	train;
+	bool	shallow;
+	bool	queue_stands;
+};
+
+#endif /* FLOWER_INTERFACE_H */

@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * flower on a socket: its memory, the reading of an ACK, and the carrying out of
+ * what core/flower/sender.h orders.
+ *
+ * struct flower does not fit the socket's private area, so each connection gets one
+ * from a cache, at its first ACK of data.  If that fails the flow sends next to
+ * nothing, and tries again at each ACK.  Only cong_control and release touch that
+ * memory, under the socket's lock.  get_info, which has no lock, reads the socket.
+ */
+#ifndef FLOWER_SOCKET_H
+#define FLOWER_SOCKET_H
+
+#include <linux/slab.h>
+
+#include "core/flower/sender.h"
+#include "kernel/tcp_glue.h"
+
+/**
+ * struct flower_socket - the socket's private area
+ * @sender: the back end
+ * @delivered_bytes: the count that the last sample reached, modulo 2^32
+ * @flower: valid only if @owner is this socket
+ * @owner: a clone of a socket copies this area, but must not use or free @flower
+ */
+struct flower_socket {
+	struct flower_sender	sender;
+	u32			delivered_bytes;
+	struct flower		*flower;
+	const struct sock	*owner;
+};
+
+CC_ASSERT_FITS(struct flower_sender);
+static_assert(sizeof(struct flower_socket) <= ICSK_CA_PRIV_SIZE &&
+	      !offsetof(struct flower_socket, sender));
+
+static struct kmem_cache *flower_cache __read_mostly;
+
+/* The connection's struct flower, or NULL if there is no memory for it. */
+static inline struct flower *flower_socket_state(struct sock *sk)
+{
+	struct flower_socket *fs = inet_csk_ca(sk);
+
+	if (likely(fs->owner == sk))
+		return fs->flower;
+	/* The stack calls release only once it has set this. */
+	if (!inet_csk(sk)->icsk_ca_initialized)
+		return NULL;
+
+	fs->flower = kmem_cache_zalloc(flower_cache, GFP_NOWAIT | __GFP_NOWARN);
+	fs->owner = fs->flower ? sk : NULL;
+	return fs->flower;
+}
+
+/* On close, disconnect and a switch of controller.  Older kernels can call it twice. */
+static void flower_socket_release(struct sock *sk)
+{
+	struct flower_socket *fs = inet_csk_ca(sk);
+
+	if (fs->owner == sk)
+		kmem_cache_free(flower_cache, fs->flower);
+	fs->flower = NULL;
+	fs->owner = NULL;
+	cc_disable_pacing(sk);
+}
+
+/* The stack counts bytes only up to the first hole, and packets beyond it. */
+static inline u32 flower_socket_acked_bytes(struct sock *sk, const struct rate_sample *rs)
+{
+	struct flower_socket *fs = inet_csk_ca(sk);
+	const struct tcp_sock *tp = tcp_sk(sk);
+	u64 total = tp->bytes_acked + (u64)tp->sacked_out * tp->mss_cache;
+	u32 bytes;
+
+	if (unlikely(fs->sender.control.events & EVENT_START))
+		fs->delivered_bytes = total - min(total, (u64)rs->acked_sacked * tp->mss_cache);
+	bytes = max_t(s32, (u32)total - fs->delivered_bytes, 0);
+	fs->delivered_bytes += bytes;
+	return bytes;
+}
+
+/* Describe an ACK.  Returns false if it is part of the handshake. */
+static inline bool flower_socket_read(struct sock *sk, const struct rate_sample *rs,
+				      struct sender_ack *ack)
+{
+	const struct tcp_sock *tp = tcp_sk(sk);
+
+	if (!cc_start(sk, rs))
+		return false;
+
+	*ack = (struct sender_ack) {
+		.sample = {
+			.now_us		= tp->tcp_mstamp,
+			.rtt_us		= cc_rtt_sample_us(sk, rs),
+			.min_rtt_us	= cc_min_rtt_us(tp),
+			.tsval		= tp->rx_opt.rcv_tsval,
+			.mss		= clamp_t(u32, tp->mss_cache, 1, U16_MAX),
+			.acked		= cc_packets(rs->acked_sacked),
+			.acked_bytes	= flower_socket_acked_bytes(sk, rs),
+			.delivered	= tp->delivered,
+			.trip_packets	= cc_packets(max(rs->delivered, 0)),
+			.in_flight	= cc_packets(tcp_packets_in_flight(tp)),
+			.peak_flight	= cc_flight(tp),
+			.lost		= cc_packets(rs->losses),
+			.holes		= cc_packets(tp->lost_out),
+			.has_tsval	= cc_has_tsval(tp),
+			.app_limited	= rs->is_app_limited,
+			.sacks		= tp->sacked_out,
+			.recovering	= tcp_in_cwnd_reduction(sk),
+			.ecn_echo	= rs->delivered_ce > 0,
+			.was_mid_flow	= cc_was_mid_flow(tp, rs),
+		},
+		.unrepaired	= cc_unrepaired(tp),
+		.outstanding	= cc_packets(tp->packets_out),
+		.ssthresh	= cc_packets(tp->snd_ssthresh),
+		.srtt_us	= cc_srtt_us(tp),
+	};
+	return true;
+}
+
+static inline void flower_socket_obey(struct sock *sk, const struct sender_orders *orders)
+{
+	cc_write_cwnd(sk, orders->cwnd);
+	cc_set_rate(sk, orders->pacing_rate);
+	/* Under the fq qdisc there is no timer of ours to save. */
+	if (orders->needs_timer || READ_ONCE(sk->sk_pacing_status) == SK_PACING_FQ)
+		cc_enable_pacing(sk);
+	else
+		cc_disable_pacing(sk);
+	if (orders->pause_us)
+		cc_pause(sk, orders->pause_us);
+	if (orders->trace)
+		trace_flower_round(sk, cc_control(sk), orders->target_us);
+}
+
+#endif /* FLOWER_SOCKET_H */

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The switches that scripts/ablate builds flower with."""
+
+from testbed.guest import ROOT
+from testbed.guest.errors import run_tool
+from tests.ablation.variants import (
+    VARIANTS,
+    compiler_flag,
+    scenario_path,
+    switch,
+    switches,
+    write_sources,
+)
+
+
+def test_each_switch_has_cases_that_show_it():
+    assert {switch(name) for name in VARIANTS} == switches().keys()
+    for cases in VARIANTS.values():
+        assert cases and all(scenario_path(case).is_file() for case in cases)
+
+
+def test_each_switch_changes_the_code():
+    def code(*flags):
+        probe = ROOT / "tests/unit/bpf_probe.c"
+        return run_tool("gcc", "-Og", "-Werror", f"-I{ROOT}", *flags, "-S", "-o", "-", probe)
+
+    whole = code()
+    assert whole == code("-DFLOWER_WITHOUT=0")
+    assert [name for name in VARIANTS if code(compiler_flag(name)) == whole] == []
+
+
+def test_a_variant_is_the_same_sources_with_a_flag(tmp_path):
+    name = next(iter(VARIANTS))
+    write_sources(name, tmp_path)
+    kbuild = (tmp_path / "Kbuild").read_text()
+    assert compiler_flag(name) in kbuild
+    assert kbuild.count("\nobj-") == 1
+    assert (tmp_path / "tcp_flower.c").read_text() == (ROOT / "tcp_flower.c").read_text()
