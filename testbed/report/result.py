@@ -147,7 +147,9 @@ class Result:
     def capacity_bytes(self, direction: str, from_s: float, to_s: float) -> float:
         """The TCP payload that the link could have carried.  A blackout is not let off."""
         if series := self.data.get("capacity", {}).get(direction):
-            before, after = (interpolate(series["time_s"], series["bytes"], t) for t in (from_s, to_s))
+            before, after = (
+                interpolate(series["time_s"], series["bytes"], t) for t in (from_s, to_s)
+            )
             return (after - before) * PAYLOAD_BYTES / PACKET_BYTES
         timeline = self.timeline(direction)
         ends = [*(then["at_s"] for then in timeline[1:]), to_s]

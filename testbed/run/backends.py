@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The three places where a scenario can run."""
+"""The places where a scenario can run."""
 
 import contextlib
 import fcntl
@@ -21,8 +21,8 @@ from . import stage
 from .affinity import one_cpu
 from .controllers import Sources, parameters_of
 
-NAMES = ("uml", "qemu", "host")
-DEFAULT_KERNELS = {"uml": "uml", "qemu": "6.12", "host": ""}
+NAMES = ("uml", "qemu", "host", "sim")
+DEFAULT_KERNELS = {"uml": "uml", "qemu": "6.12", "host": "", "sim": ""}
 # How late the shaper's timer may be without the link losing time.
 TIMER_SLACK_S = {"uml": 10e-6, "qemu": 250e-6, "host": 1e-3}
 ICOUNT_SHIFT = 2  # a CPU of 250 million instructions a second
@@ -81,7 +81,7 @@ class Backend:
         if name and kernel and name != implied:
             raise ScenarioError(f"the kernel {kernel} needs the backend {implied}: drop one")
         name = name or implied
-        if real_time and name == "uml":
+        if real_time and name in ("uml", "sim"):
             raise ScenarioError("real time needs QEMU: add --backend qemu")
         return cls(name, kernel or DEFAULT_KERNELS[name], real_time, timeout_s)
 

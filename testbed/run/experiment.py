@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..sim import SimulatedJob
 from ..spec import document, fields, size
 from ..spec.fields import Table
 from ..spec.parse import KEYS, parse
@@ -76,7 +77,9 @@ class Experiment:
         points = [dict(zip(swept, mix, strict=True)) for mix in itertools.product(*swept.values())]
         single = self.set({"repeats": None, "sweep": None})
         jobs, draws = [], 0
-        for repeat, (position, point) in itertools.product(range(1, repeats + 1), enumerate(points)):
+        for repeat, (position, point) in itertools.product(
+            range(1, repeats + 1), enumerate(points)
+        ):
             jobs.append(single.set(point).job(self.point | point, position, repeat, backend))
             draws += size.draws(jobs[-1].scenario)
             # Those so far stand for the rest, or the refusal would come after all the work.
@@ -87,7 +90,8 @@ class Experiment:
 
     def job(self, point: dict[str, Any], position: int, repeat: int, backend: Backend) -> Job:
         scenario = parse(self.values, self.source, self.folder, repeat)
-        return Job(self.name, self.source, self.values, point, repeat, scenario, backend, position)
+        kind = SimulatedJob if backend.name == "sim" else Job
+        return kind(self.name, self.source, self.values, point, repeat, scenario, backend, position)
 
 
 def load(path: str | Path) -> Experiment:

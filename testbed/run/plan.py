@@ -45,15 +45,7 @@ def plan(topology: Topology) -> str:
     ]
     if scenario.probe_s:
         lines.append(probe_line(scenario))
-    lines.append(
-        line(
-            "clock",
-            duration=ns(scenario.duration_s),
-            sample=ns(scenario.sample_s),
-            seed=scenario.seed,
-            replay=int(scenario.link.is_replayed),
-        )
-    )
+    lines.append(clock_line(scenario))
     lines += [
         queue_line(topology, direction)
         for direction in DIRECTIONS
@@ -61,6 +53,16 @@ def plan(topology: Topology) -> str:
     ]
     lines += [flow_line(scenario, index, flow) for index, flow in enumerate(scenario.flows)]
     return "\n".join([*lines, *swarm_lines(scenario), ""])
+
+
+def clock_line(scenario: Scenario) -> str:
+    return line(
+        "clock",
+        duration=ns(scenario.duration_s),
+        sample=ns(scenario.sample_s),
+        seed=scenario.seed,
+        replay=int(scenario.link.is_replayed),
+    )
 
 
 def probe_line(scenario: Scenario) -> str:

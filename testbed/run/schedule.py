@@ -41,7 +41,9 @@ class Schedule:
         current, following = Step(0, 0), next(steps, None)
         for time_s in times_s:
             while following and following.at_s < time_s:
-                total += current.bytes_per_s * (following.at_s - current.at_s) + following.lump_bytes
+                total += (
+                    current.bytes_per_s * (following.at_s - current.at_s) + following.lump_bytes
+                )
                 current, following = following, next(steps, None)
             totals.append(round(total + current.bytes_per_s * (time_s - current.at_s)))
         return totals
@@ -78,19 +80,19 @@ def rate_steps(way: Direction, replay: Replay, duration_s: float) -> list[Step]:
 
 
 def in_bursts(steps: list[Step], replay: Replay, duration_s: float) -> list[Step]:
-    """What the rate has earned is sent all at once, at random times outside the holds."""
+    """What the rate has earned is sent all at once, now and then, outside the holds."""
     dice = random.Random(f"bursts {replay.seed}")
-    bursts, earned_bytes = [Step(0, 0)], 0.0
+    bursts, earned_bytes, burst_s = [Step(0, 0)], 0.0, 0.0
     for step, end_s in zip(steps, [*(step.at_s for step in steps[1:]), duration_s], strict=True):
         at_s, end_s = step.at_s, min(end_s, duration_s)
-        # An exponential gap has no memory, so each step may draw afresh.
-        while step.bytes_per_s and at_s < end_s:
-            next_s = min(at_s + dice.expovariate(1 / replay.bursts_s), end_s)
-            earned_bytes += step.bytes_per_s * (next_s - at_s)
-            at_s = next_s
-            if at_s < end_s and earned_bytes >= 1:
-                bursts.append(Step(at_s, 0, min(int(earned_bytes), MAX_LUMP_BYTES)))
+        while burst_s < end_s:
+            earned_bytes += step.bytes_per_s * (burst_s - at_s)
+            if step.bytes_per_s and earned_bytes >= 1:
+                bursts.append(Step(burst_s, 0, min(int(earned_bytes), MAX_LUMP_BYTES)))
                 earned_bytes -= bursts[-1].lump_bytes
+            at_s = burst_s
+            burst_s += replay.bursts_s * (1 if replay.bursts_are_regular else dice.expovariate(1))
+        earned_bytes += step.bytes_per_s * max(end_s - at_s, 0)
     return bursts
 
 

@@ -14,10 +14,8 @@ from .fields import suggestion
 MAX_FILE_BYTES = 1 << 20
 MAX_DEPTH = 10
 # The TOML reader's time and memory grow with the square of a key's parts.
-LONG_KEY = re.compile(
-    rf"""(?:^|[{{,])[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){{{MAX_DEPTH + 1}}}""",
-    re.MULTILINE,
-)
+KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+"""
+LONG_KEY = re.compile(rf"(?:^|[{{,])[ \t\[]*+(?:{KEY_PART}){{{MAX_DEPTH + 1}}}", re.MULTILINE)
 MAX_QUOTED_CHARACTERS = 200
 DOS_END_OF_FILE = "\x1a"
 LISTS_OF_TABLES = ("flow", "change")

@@ -28,7 +28,9 @@ def parse_link(top: Table, duration_s: float, seed: int, folder: Path) -> Link:
     tables = {"forward": table, "reverse": table.table("reverse", DIRECTION_KEYS)}
     if "trace" not in table:
         table.need("rate", RATE, "10Mbit")
-    replays = {way: parse_replay(tables[way], f"{way} {seed}", duration_s, folder) for way in tables}
+    replays = {
+        way: parse_replay(tables[way], f"{way} {seed}", duration_s, folder) for way in tables
+    }
     delay_s = default_delay_s(table, tables["reverse"])
     initial = {way: initial_conditions(tables[way], delay_s, replays[way]) for way in tables}
     rtt_s = sum(mean_delay_s(initial[way], replays[way]) for way in tables)
@@ -106,7 +108,7 @@ def parse_burst_loss(table: Table) -> tuple[float, float] | None:
 
 def refuse_conflicts(table: Table, way: Direction) -> None:
     if way.initial.rate_bps is None:
-        keys = f"{QUEUE_KEYS} bursts holds on_demand"
+        keys = f"{QUEUE_KEYS} bursts frames holds on_demand"
         table.refuse(keys, "without a rate there is no queue")
     if way.queue in ("cake", "netem"):
         table.refuse("burst", f"{way.queue} does its own shaping")

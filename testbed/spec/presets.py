@@ -46,6 +46,7 @@ REPLACES = {
     "rtt": "delay",
     "trace": "rate bursts fade holds handover",
     "delay_trace": "handover repairs",
+    "frames": "bursts",
     "policer": "buffer",
 }
 

@@ -8,7 +8,7 @@ from .fields import Table
 from .scenario import Holds, OnDemand, Recording, Repairs, Replay
 from .units import DELAY, INTERVAL, RATE, SHARE, TIME, seconds
 
-REPLAY_KEYS = "trace delay_trace bursts holds repairs on_demand late"
+REPLAY_KEYS = "trace delay_trace bursts frames holds repairs on_demand late"
 REPAIR_SLOT_S = 0.01  # a repair delays what left the queue in such a slot
 MAX_EVENTS = 2_000_000  # of each kind: a schedule of 32 MB
 MAX_LEAD_FRAMES = 1000  # as in link/replay.h
@@ -18,11 +18,16 @@ def parse_replay(table: Table, seed: str, duration_s: float, folder: Path) -> Re
     if not any(key in table for key in REPLAY_KEYS.split()):
         return None
     if "trace" in table:
-        table.refuse("rate bursts holds on_demand burst policer", "the trace gives the capacity")
+        table.refuse(
+            "rate bursts frames holds on_demand burst policer", "the trace gives the capacity"
+        )
     if "on_demand" in table:
-        table.refuse("bursts holds burst policer", "on_demand says when the link sends")
-    if "bursts" in table:
-        table.refuse("burst policer", "with bursts, no credit is gathered")
+        table.refuse("bursts frames holds burst policer", "on_demand says when the link sends")
+    gaps = "frames" if "frames" in table else "bursts"
+    if gaps in table:
+        table.refuse("burst policer", f"with {gaps}, no credit is gathered")
+    if "frames" in table:
+        table.refuse("bursts", "frames already says when the link sends")
     if "delay_trace" in table:
         table.refuse("repairs", "the trace gives the delay")
     late = table.table("late", "share by")
@@ -30,15 +35,18 @@ def parse_replay(table: Table, seed: str, duration_s: float, folder: Path) -> Re
         seed=seed,
         trace=table.get("trace", lambda value: capacity_trace(folder, value), None),
         delay_trace=parse_delay_trace(table, folder),
-        bursts_s=table.get("bursts", seconds.between("100us", "10s"), 0.0),
-        holds=tuple(map(parse_holds, table.one_or_more("holds", "every length count apart random"))),
+        bursts_s=table.get(gaps, seconds.between("100us", "10s"), 0.0),
+        bursts_are_regular=gaps == "frames",
+        holds=tuple(
+            map(parse_holds, table.one_or_more("holds", "every length count apart random"))
+        ),
         repairs=tuple(map(parse_repairs, table.one_or_more("repairs", "every up_to"))),
         on_demand=parse_on_demand(table),
         late_percent=late.need("share", SHARE, "1%") if "late" in table else 0,
         late_s=late.need("by", DELAY, "20ms") if "late" in table else 0,
     )
     per_second = {
-        "bursts": replay.bursts_s and 1 / replay.bursts_s,
+        gaps: replay.bursts_s and 1 / replay.bursts_s,
         "holds": sum(holds.count / holds.every_s for holds in replay.holds),
         "repairs": sum(1 / repairs.every_s for repairs in replay.repairs),
     }

@@ -62,6 +62,7 @@ class Replay:
     trace: Recording | None
     delay_trace: Recording | None  # less its least delay, which is in the timeline
     bursts_s: float
+    bursts_are_regular: bool
     holds: tuple[Holds, ...]
     repairs: tuple[Repairs, ...]
     on_demand: OnDemand | None

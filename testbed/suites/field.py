@@ -60,7 +60,9 @@ def report(results: Sequence[Result], patterns: Sequence[str] = ()) -> str:
     rows += [[name, "not run", *[""] * (2 * len(columns))] for name in absent]
     for name, goal in goals.items():
         runs = [column[name] for column in columns.values()]
-        rows.append([name, goal, *(cell for r in runs for cell in (card.figures(r), card.worst(r)))])
+        rows.append(
+            [name, goal, *(cell for r in runs for cell in (card.figures(r), card.worst(r)))]
+        )
     lines = [aligned(rows), "", LEGEND]
     if absent:
         lines.append("Recorded cases need TRACES=DIR, or --traces: see docs/field.md.")

@@ -99,7 +99,10 @@ COMPANIES = {
     "bbr": Company(lambda _: {"cc": "bbr"}, {}),
     # A page is about 1.1 MB, so these take a twentieth to a quarter of the link.
     "web": Company(
-        lambda path: {"kind": "web", "every": path.ms(35e3 / path.rate_mbit, 180e3 / path.rate_mbit)},
+        lambda path: {
+            "kind": "web",
+            "every": path.ms(35e3 / path.rate_mbit, 180e3 / path.rate_mbit),
+        },
         {"spare": 55, "wait": WAIT_PERCENT},
     ),
     "video": Company(
@@ -116,7 +119,9 @@ COMPANIES = {
     ),
 }
 HABITS: dict[str, Callable[[Path], dict[str, Any]]] = {
-    "greeting": lambda path: {"greeting": {"count": 2, "size": "300B", "apart": f"{path.rtt_ms}ms"}},
+    "greeting": lambda path: {
+        "greeting": {"count": 2, "size": "300B", "apart": f"{path.rtt_ms}ms"}
+    },
     "slow-reader": ms_keys(read_every=(20, 100)),
     "requests": lambda path: {"chunk": path.sent_in(20, 40), "reply": "200B"},
 }
@@ -131,7 +136,9 @@ def draw_impairments(dice: random.Random) -> list[str]:
     return names
 
 
-def measures(path: Path, rough: Sequence[Impairment], company: Company, phase_s: int) -> dict[str, Any]:
+def measures(
+    path: Path, rough: Sequence[Impairment], company: Company, phase_s: int
+) -> dict[str, Any]:
     cost_percent = sum(each.costs_percent for each in rough)
     packet_ms = PACKET_BYTES * 8 / path.rate_mbit / 1e3
 

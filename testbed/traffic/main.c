@@ -37,6 +37,17 @@ static long start_monotonic, start_realtime;
 static int epoll_fd, exit_status;
 static pid_t command_pid;
 
+static const struct verb verbs[] = {
+	{ "clock", add_clock },
+	{ "tcp", add_tcp },
+	{ "swarm", add_swarm },
+	{ "udp", add_udp },
+	{ "probe", add_probe },
+	{ "queue", add_queue },
+	{ "change", add_change },
+	{ }
+};
+
 static long to_ns(const struct timespec *time)
 {
 	return time->tv_sec * NSEC_PER_SEC + time->tv_nsec;
@@ -203,7 +214,7 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	check(setrlimit(RLIMIT_NOFILE, &files), "setrlimit");
 	epoll_fd = check(epoll_create1(EPOLL_CLOEXEC), "epoll_create1");
-	read_plan(argv[1]);
+	read_plan(argv[1], verbs);
 	qsort(waiting, waiting_count, sizeof(*waiting), soonest_last);
 	wait_for_whole_second();
 	if (argc > 3)

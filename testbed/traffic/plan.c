@@ -8,20 +8,6 @@
 
 #define MAX_FIELDS 64
 
-static const struct verb {
-	const char *name;
-	void (*add)(void);
-} verbs[] = {
-	{ "clock", add_clock },
-	{ "tcp", add_tcp },
-	{ "swarm", add_swarm },
-	{ "udp", add_udp },
-	{ "probe", add_probe },
-	{ "queue", add_queue },
-	{ "change", add_change },
-	{ }
-};
-
 static char *fields[MAX_FIELDS + 1];
 
 /* The text stays valid for the whole run. */
@@ -57,7 +43,7 @@ void plan_endpoints(struct endpoint *source, struct endpoint *sink)
 	set_endpoint(sink, reverse ? SENDER : RECEIVER, plan_text("sink"));
 }
 
-static void read_line(char *line)
+static void read_line(char *line, const struct verb *verbs)
 {
 	int count = 0;
 
@@ -74,7 +60,7 @@ static void read_line(char *line)
 	die("plan: unknown verb %s", fields[0]);
 }
 
-void read_plan(const char *path)
+void read_plan(const char *path, const struct verb *verbs)
 {
 	FILE *file = fopen(path, "re");
 	char *line;
@@ -82,6 +68,6 @@ void read_plan(const char *path)
 	if (!file)
 		check(-1, path);
 	while (fscanf(file, " %m[^\n]", &line) == 1)
-		read_line(line);
+		read_line(line, verbs);
 	fclose(file);
 }

@@ -71,7 +71,12 @@ int open_socket(const struct endpoint *end, int type);
 void set_option(int fd, int level, int name, int value);
 
 /* plan.c */
-void read_plan(const char *path);
+struct verb {
+	const char *name;
+	void (*add)(void);
+};
+
+void read_plan(const char *path, const struct verb *verbs);
 const char *plan_text(const char *key);
 long plan_number(const char *key);
 void plan_endpoints(struct endpoint *source, struct endpoint *sink);

@@ -41,6 +41,20 @@ def last(run, flow, column):
     return run.flow(flow)["series"][column][-1]
 
 
+def flood(rate, **keys):
+    return {"kind": "udp", "rate": rate, **keys}
+
+
+def probe_delays_ms(result, from_s=0, to_s=1e9):
+    probe = result.data["probe"]
+    pairs = zip(probe["time_s"], probe["delay_s"], strict=True)
+    return [delay_s * 1e3 for time_s, delay_s in pairs if from_s <= time_s < to_s]
+
+
+def udp_ip_mbit(result, flow, from_s, to_s):
+    return api.metric(result, "goodput", flow, from_s, to_s) * 1500 / 1472
+
+
 def made_up(job, goodput_mbit, delay_ms=lambda second: 0, folder=None):
     """A result without a guest.  goodput_mbit(flow, second) gives each second's traffic."""
     scenario = job.scenario

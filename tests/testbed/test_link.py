@@ -5,26 +5,12 @@ import itertools
 import statistics
 
 import pytest
-from dumbbell import SMALL_LINK, last, run
+from dumbbell import SMALL_LINK, flood, last, probe_delays_ms, run, udp_ip_mbit
 
 from testbed.api import metric
 
 CUBIC = {"cc": "cubic"}
 BOTH_WAYS = {"reverse": {"rate": "1Mbit", "delay": "50ms"}, "rate": "4Mbit", "delay": "10ms"}
-
-
-def flood(rate, **keys):
-    return {"kind": "udp", "rate": rate, **keys}
-
-
-def probe_delays_ms(result, from_s=0, to_s=1e9):
-    probe = result.data["probe"]
-    pairs = zip(probe["time_s"], probe["delay_s"], strict=True)
-    return [delay_s * 1e3 for time_s, delay_s in pairs if from_s <= time_s < to_s]
-
-
-def udp_ip_mbit(result, flow, from_s, to_s):
-    return metric(result, "goodput", flow, from_s, to_s) * 1500 / 1472
 
 
 @pytest.mark.parametrize(

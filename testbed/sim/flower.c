@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* flower on a simulated connection: the counterpart of kernel/flower_socket.h. */
+#include "core/flower/sender.h"
+#include "tcp.h"
+
+#define FIRST_PORT	10000	/* as in run/plan.py */
+
+struct flower_socket {
+	struct flower_sender	sender;
+	struct flower		flower;
+};
+
+static void start(struct connection *c)
+{
+	c->private = allocate(sizeof(struct flower_socket));
+}
+
+static void trace(const struct connection *c, const struct control *report, u32 aim_us)
+{
+	static const char * const states[] = { "starting", "filling", "holding", "yielding" };
+
+	fprintf(trace_log, " %.6f: flower_round: sport=%d dport=65535 state=%s qdelay_us=%u",
+		now / 1e9, FIRST_PORT + c->id, states[report->state], report->qdelay_us);
+	fprintf(trace_log, " target_us=%u output=%d window=%u cwnd=%.0f\n",
+		aim_us, report->output, report->window, c->cwnd);
+}
+
+static void acked(struct connection *c, const struct news *news)
+{
+	struct flower_socket *fs = c->private;
+	struct sender_orders orders;
+	struct sender_ack ack = {
+		.sample = {
+			.now_us		= now / NSEC_PER_USEC,
+			.target_us	= target_us,
+			.rtt_us		= min_t(long, news->rtt / NSEC_PER_USEC, DELAY_MAX_US),
+			.min_rtt_us	= clamp_t(long, c->min_rtt / NSEC_PER_USEC, 1, DELAY_MAX_US),
+			.tsval		= news->stamp / NSEC_PER_MSEC,
+			.mss		= MSS,
+			.acked		= news->acked,
+			.acked_bytes	= news->bytes,
+			.delivered	= c->delivered,
+			.trip_packets	= c->delivered - news->newest->delivered,
+			.in_flight	= c->in_flight,
+			.peak_flight	= c->cwnd_limited || c->was_cwnd_limited ?
+					  fmax(c->cwnd, c->most_in_flight) : c->most_in_flight,
+			.lost		= news->lost,
+			.holes		= c->holes,
+			.has_tsval	= c->flow->timestamps,
+			.app_limited	= news->newest->app_limited,
+			.sacks		= c->delivered > c->first_unacked,
+			.recovering	= c->state == TCP_RECOVERY,
+		},
+		.unrepaired	= c->lost,
+		.outstanding	= c->segments - c->first_unacked,
+		.ssthresh	= c->ssthresh,
+		.srtt_us	= min_t(long, c->srtt / NSEC_PER_USEC, DELAY_MAX_US),
+	};
+
+	if (!fs->sender.control.started)
+		control_start(&fs->sender.control, c->cwnd);
+	flower_sender_ack(&fs->sender, &fs->flower, &ack, &orders);
+	c->cwnd = orders.cwnd;
+	c->bytes_per_s = orders.needs_timer ? orders.pacing_rate : 0;
+	if (orders.pause_us)
+		c->next_send = max(c->next_send, now + orders.pause_us * NSEC_PER_USEC);
+	if (orders.trace && trace_log)
+		trace(c, &fs->sender.control, orders.target_us);
+}
+
+static void lost(struct connection *c, enum tcp_state state)
+{
+	struct control *control = c->private;
+
+	if (state == TCP_OPEN)
+		control_on_undo(control);
+	else if (c->state == TCP_OPEN)
+		c->ssthresh = control_on_loss(control, c->cwnd);
+	if (state == TCP_LOSS)
+		control_on_timeout(control);
+}
+
+static void sending(struct connection *c)
+{
+	struct control *control = c->private;
+
+	if (control_on_idle(control, (now - c->last_send) / rto_of(c)))
+		c->cwnd = fmin(c->cwnd, window_packets(control));
+}
+
+const struct controller flower = { "flower", start, acked, lost, sending };
