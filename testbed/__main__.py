@@ -48,7 +48,7 @@ def add_plot_options(parser: argparse.ArgumentParser) -> None:
         help=f"of {', '.join(PLOT_KINDS)} (all that apply)",
     )
     add("--format", choices=("png", "pdf", "svg"), default="png", help="(png)")
-    add("-o", "--out", type=Path, metavar="DIR", help="for the plots (beside the first result)")
+    add("-o", "--out", type=Path, metavar="DIR", help="for the plots (beside their results)")
 
 
 def build_parser() -> argparse.ArgumentParser:

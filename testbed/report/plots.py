@@ -2,6 +2,7 @@
 """Plots, from result files alone."""
 
 import functools
+import itertools
 import math
 import re
 import zlib
@@ -14,9 +15,9 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..spec.units import PACKET_BYTES, PAYLOAD_BYTES, split
+from ..spec.units import split
 from .metrics import metric
-from .result import Result
+from .result import Points, Result
 from .summary import Repeats, group, interval
 from .tables import heading, printable, swept_keys
 
@@ -31,6 +32,8 @@ COLOURS = {
 }
 OTHER_COLOURS = ("#56b4e9", "#8c564b", "#bcbd22", "#17becf", "#e41a1c", "#000075", "#469990")
 DELAY_COLOUR = "#555555"
+LINK_LINES = {"forward": ("link", ":"), "reverse": ("reverse link", "-.")}
+QUEUE_AREAS = {"forward": ("true queue", "#cccccc"), "reverse": ("true reverse queue", "#c6dbefaa")}
 MARKERS = "osD^v<>P"
 MAX_LINES = 8  # with more flows, a line is a group's total
 MAX_POINTS = 150
@@ -81,6 +84,16 @@ def line_labels(result: Result) -> dict[str, str]:
     return {flow[key]: flow["cc"] or flow["kind"] for flow in flows}
 
 
+def capacity_series(result: Result, direction: str, step_s: float) -> Points:
+    """The edges of the steps, and what the link could carry in each, in Mbit/s of payload."""
+    steps = max(1, int(result.duration_s / step_s))
+    edges_s = [*(step * step_s for step in range(steps)), result.duration_s]
+    return edges_s, [
+        result.capacity_bytes(direction, from_s, to_s) * 8 / 1e6 / (to_s - from_s)
+        for from_s, to_s in itertools.pairwise(edges_s)
+    ]
+
+
 def draw_goodput(axes: Axes, result: Result) -> None:
     flows = result.data["flows"]
     samples_s: list[float] = max((f["series"]["time_s"] for f in flows), key=len, default=[])
@@ -89,20 +102,31 @@ def draw_goodput(axes: Axes, result: Result) -> None:
     palette = Palette()
     for name, controller in line_labels(result).items():
         label = name if name.startswith(controller) else f"{name} ({controller})"
+        if result.select(name)[0]["direction"] == "reverse":
+            label += ", reverse"
         axes.plot(*result.goodput_series(name, step_s), color=palette.take(controller), label=label)
-    timeline = result.timeline("forward")
-    times_s = [*(then["at_s"] for then in timeline), result.duration_s]
-    rates = [then["rate_bps"] / 1e6 * PAYLOAD_BYTES / PACKET_BYTES for then in timeline]
-    axes.step(times_s, [*rates, rates[-1]], ":", where="post", color="black", label="link")
+    used = {flow["direction"] for flow in flows} or {"forward"}
+    for direction, (label, style) in LINK_LINES.items():
+        times_s, rates = capacity_series(result, direction, step_s)
+        if direction in used and any(rates):
+            axes.step(times_s, [*rates, rates[-1]], style, where="post", color="black", label=label)
     axes.set(ylabel="Goodput (Mbit/s)", xlim=(0, result.duration_s), ylim=(0, None))
     legend_above(axes)
 
 
+def busy_direction(result: Result) -> str:
+    """Forward, unless all flows go the other way, through a queue."""
+    used = {flow["direction"] for flow in result.data["flows"]}
+    return "reverse" if used == {"reverse"} and "reverse" in result.data["queues"] else "forward"
+
+
 def draw_delay(axes: Axes, result: Result) -> None:
     has_probe = bool(result.probe_series[0])
-    points = result.probe_series if has_probe else result.queue_series()
+    direction = result.data["probe"]["direction"] if has_probe else busy_direction(result)
+    points = result.probe_series if has_probe else result.queue_series(direction)
     axes.plot(*points, color=DELAY_COLOUR, linewidth=0.8)
-    axes.set(xlabel="Time (s)", ylabel="Queuing delay (ms)", ylim=(0, None))
+    what = "Queuing delay" if direction == "forward" else "Reverse queuing delay"
+    axes.set(xlabel="Time (s)", ylabel=f"{what} (ms)", ylim=(0, None))
 
 
 def two_panels(result: Result) -> tuple[Figure, Any]:
@@ -120,13 +144,16 @@ def time_figure(result: Result) -> Figure:
 
 
 def traced_flows(result: Result) -> list[dict[str, Any]]:
-    return [flow for flow in result.select() if "qdelay_us" in flow["trace"]][:MAX_LINES]
+    return [flow for flow in result.data["flows"] if "qdelay_us" in flow["trace"]][:MAX_LINES]
 
 
 def estimate_figure(result: Result) -> Figure:
     """Each controller's estimate beside the true queue, with its window beneath."""
     figure, (above, below) = two_panels(result)
-    above.fill_between(*result.queue_series(), color="#cccccc", label="true queue")
+    used = {flow["direction"] for flow in traced_flows(result)}
+    for direction, (label, colour) in QUEUE_AREAS.items():
+        if direction in used and direction in result.data["queues"]:
+            above.fill_between(*result.queue_series(direction), color=colour, label=label)
     palette = Palette()
     for flow in traced_flows(result):
         trace = flow["trace"]
@@ -250,7 +277,11 @@ def write(
     folder.mkdir(parents=True, exist_ok=True)
     groups = group(results)
     for kind in kinds:
+        seen: Counter[str] = Counter()
         for name, figure in KINDS[kind](groups):
-            path = folder / f"{name}-{kind}.{suffix}"
+            # Results from several folders may have the same name.
+            seen[name] += 1
+            number = f"-{seen[name]}" if seen[name] > 1 else ""
+            path = folder / f"{name}{number}-{kind}.{suffix}"
             figure.savefig(path)
             yield path
