@@ -9,7 +9,7 @@ from ..guest.errors import run_tool
 from ..spec.scenario import DIRECTIONS, NODES, Flow, Scenario
 from .qdiscs import QUEUE_HANDLE
 from .schedule import ns
-from .topology import PROBE_INDEX, SIDES, Topology
+from .topology import PROBE_INDEX, SIDES, Topology, socket_bytes
 
 SOURCES = Path(__file__).parents[1] / "traffic"
 # Static, because loading libraries is slow in a guest.
@@ -51,6 +51,8 @@ def plan(topology: Topology) -> str:
         for direction in DIRECTIONS
         if scenario.link[direction].initial.rate_bps
     ]
+    if topology.for_tools:
+        lines.append(buffers_line(scenario))
     lines += [flow_line(scenario, index, flow) for index, flow in enumerate(scenario.flows)]
     return "\n".join([*lines, *swarm_lines(scenario), ""])
 
@@ -63,6 +65,16 @@ def clock_line(scenario: Scenario) -> str:
         seed=scenario.seed,
         replay=int(scenario.link.is_replayed),
     )
+
+
+def buffers_line(scenario: Scenario) -> str:
+    """A flow reads in batches, which defeats autotuning.  A scenario's own sysctl prevails."""
+    given = {name for values in scenario.sysctl.values() for name in values}
+    send, receive = (
+        0 if f"net.ipv4.tcp_{kind}" in given else socket_bytes(scenario)
+        for kind in ("wmem", "rmem")
+    )
+    return line("buffers", send=send, receive=receive)
 
 
 def probe_line(scenario: Scenario) -> str:

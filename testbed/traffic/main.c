@@ -39,6 +39,7 @@ static pid_t command_pid;
 
 static const struct verb verbs[] = {
 	{ "clock", add_clock },
+	{ "buffers", add_buffers },
 	{ "tcp", add_tcp },
 	{ "swarm", add_swarm },
 	{ "udp", add_udp },

@@ -54,6 +54,23 @@ void enter(enum node node)
 	current = node;
 }
 
+static struct {
+	int send, receive;
+} buffer_bytes;
+
+/* For TCP sockets, where the namespaces' defaults are left small for other programs. */
+void add_buffers(void)
+{
+	buffer_bytes.send = plan_number("send");
+	buffer_bytes.receive = plan_number("receive");
+}
+
+static void set_buffer(int fd, int name, int bytes)
+{
+	if (bytes)
+		set_option(fd, SOL_SOCKET, name, bytes / 2);	/* the kernel doubles it */
+}
+
 /* A non-blocking socket in the endpoint's namespace, bound to its address. */
 int open_socket(const struct endpoint *end, int type)
 {
@@ -61,6 +78,10 @@ int open_socket(const struct endpoint *end, int type)
 
 	enter(end->node);
 	fd = check(socket(AF_INET, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "socket");
+	if (type == SOCK_STREAM) {
+		set_buffer(fd, SO_SNDBUFFORCE, buffer_bytes.send);
+		set_buffer(fd, SO_RCVBUFFORCE, buffer_bytes.receive);
+	}
 	check(bind(fd, (const struct sockaddr *)&end->address, sizeof(end->address)), "bind");
 	return fd;
 }

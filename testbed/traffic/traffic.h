@@ -86,6 +86,7 @@ void start_replay(long monotonic);
 
 /* Each of these takes its settings from the plan's current line. */
 void add_clock(void);
+void add_buffers(void);
 void add_tcp(void);
 void add_swarm(void);
 void add_udp(void);
