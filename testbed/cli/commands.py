@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import ScenarioError
-from ..guest import ROOT
+from ..guest import ROOT, flowerctl
 from ..report import result, tables
 from ..report.result import Result, load_results
 from ..run import runner
@@ -98,6 +98,8 @@ def shell(options: argparse.Namespace) -> int:
     if len(jobs) > 1:
         jobs[0].refuse("sweep", "a shell has one dumbbell: choose each value with --set")
     (job,) = runner.prepare([replace(jobs[0], command=options.tool or ["bash"])])
+    if not backend.is_host:
+        job = replace(job, backend=replace(backend, path=(flowerctl.build().parent,)))
     folder = options.out or RESULTS / "shell"
     if interactive:
         print(
@@ -120,15 +122,17 @@ def table(options: argparse.Namespace) -> int:
 
 
 def plot(options: argparse.Namespace) -> int:
-    results = named_results(options)
+    folders: dict[Path, list[Result]] = {}
+    for found in named_results(options):
+        assert found.path
+        folders.setdefault(options.out or found.path.parent, []).append(found)
     from ..report import plots  # matplotlib takes longer to load than a short run lasts
 
-    first = options.results[0]
-    folder = options.out or (first if first.is_dir() else first.parent)
     written = 0
-    for path in plots.write(results, options.kind, folder, options.format):
-        print(path, flush=True)
-        written += 1
+    for folder, results in folders.items():
+        for path in plots.write(results, options.kind, folder, options.format):
+            print(path, flush=True)
+            written += 1
     if not written:
         raise ScenarioError(
             "nothing to plot: estimate needs a controller with a tracepoint, "

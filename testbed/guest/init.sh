@@ -31,6 +31,7 @@ enter_host_root() {
 	mount -t proc proc proc
 	mount -t sysfs sysfs sys
 	mount -t tracefs tracefs sys/kernel/tracing
+	mount -t cgroup2 cgroup2 sys/fs/cgroup
 	mount -t devtmpfs dev dev
 	mount -t tmpfs -o mode=755 run run
 	mkdir -p dev/pts dev/shm run/lock ".$job"

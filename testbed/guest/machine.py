@@ -43,6 +43,8 @@ class Guest:
     kernel_args: Sequence[str] = ()
     # User-Mode Linux only: all of the kernel's random numbers follow from it.
     seed: int = 1
+    # Folders of programs, which come first in the guest's PATH.
+    path: Sequence[Path] = ()
 
     def __post_init__(self) -> None:
         low_mb, high_mb = MEMORY_RANGE_MB
@@ -121,7 +123,7 @@ class Guest:
 
     def _environment(self, out: Path | None) -> list[str]:
         variables = {
-            "PATH": f"{cache_dir()}/venv/bin:{SYSTEM_PATH}",
+            "PATH": ":".join([*map(str, self.path), f"{cache_dir()}/venv/bin", SYSTEM_PATH]),
             "HOME": "/root",
             "LANG": "C.UTF-8",
             "TERM": os.environ.get("TERM", "dumb"),

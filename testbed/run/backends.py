@@ -61,6 +61,7 @@ class Backend:
     kernel: str = "uml"
     real_time: bool = False  # QEMU only
     timeout_s: float | None = None  # of the host's time, for each run; None: by its size
+    path: tuple[Path, ...] = ()  # folders of programs for a guest
     known_sources: dict[Path, Sources] = field(default_factory=dict, compare=False)
     known_builds: dict[tuple[str, ...], Build] = field(default_factory=dict, compare=False)
 
@@ -125,6 +126,7 @@ class Backend:
             kernel=self.kernel,
             modules="none",
             module_dirs=[source.frozen_folder() for source in sources],
+            path=self.path,
             icount=ICOUNT_SHIFT if in_virtual_time else None,
         )
 

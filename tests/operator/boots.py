@@ -19,8 +19,8 @@ def command(module, *checks):
     """What the guest runs.  Its /usr/local/bin is in its own memory."""
     programs = shlex.join([str(flowerctl()), str(probe())])
     checker = shlex.join(["python3", "-m", "inside", module, *checks])
-    script = f"cp {programs} /usr/local/bin && cd {shlex.quote(str(HERE))} && exec {checker}"
-    return ["sh", "-c", script]
+    script = f"cp {programs} /usr/local/bin; cd {shlex.quote(str(HERE))}"
+    return ["sh", "-ec", f"{script}; PATH=/usr/local/bin:$PATH exec {checker}"]
 
 
 def report(subtests, module, out):

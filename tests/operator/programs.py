@@ -6,24 +6,15 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from testbed.guest import ROOT
 from testbed.guest.cache import cached, digest
+from testbed.guest.flowerctl import build
 
 HERE = Path(__file__).parent
-TOOL = ROOT / "tools/flowerctl"
 
 
 def flowerctl():
     """Built so that any warning or undefined behaviour is fatal."""
-    sources = [*sorted(TOOL.glob("*.[chS]")), TOOL / "Makefile"]
-    sources += [ROOT / "flower_info.h", ROOT / "dkms.conf"]
-    flags = "CFLAGS=-O2 -Werror -fsanitize=undefined -fsanitize-undefined-trap-on-error"
-
-    def fill(folder):
-        subprocess.run(["make", "-s", "-C", TOOL, f"O={folder}", flags], check=True)
-
-    key = digest(flags, *(path.read_bytes() for path in sources))
-    return cached(f"programs/flowerctl-{key}", fill) / "flowerctl"
+    return build("CFLAGS=-O2 -Werror -fsanitize=undefined -fsanitize-undefined-trap-on-error")
 
 
 def probe():

@@ -28,6 +28,30 @@ def test_a_command_runs_in_the_sender(tmp_path):
     assert api.load_results([tmp_path])[0].probe_series[0]
 
 
+def test_flowerctl_runs_on_the_default_kernel(tmp_path):
+    script = """
+        ip netns exec receiver iperf --server >/dev/null &
+        sleep 1
+        flowerctl run iperf --client $RECEIVER --time 10 >/dev/null &
+        sleep 5
+        ip netns exec receiver flowerctl run true && flowerctl status --json
+    """
+    done = cli("shell", "--link", "dsl", "--", "sh", "-c", script, cwd=tmp_path)
+    (flow,) = json.loads(done.stdout)["sockets"]
+    assert (flow["process"], flow["cc"], flow["marked"]) == ("iperf", "flower", True)
+
+
+def test_a_scenarios_flow_fills_geo_while_tools_keep_the_usual_buffers(tmp_path):
+    (tmp_path / "s.toml").write_text("""
+        link.preset = "geo"
+        flow = [{ cc = "flower" }]
+    """)
+    script = "sleep 30; cat /proc/sys/net/ipv4/tcp_[rw]mem"
+    done = cli("shell", "s.toml", "-o", ".", "--", "sh", "-c", script, cwd=tmp_path)
+    assert [line.split()[1] for line in done.stdout.splitlines()] == ["131072", "16384"]
+    assert api.metric(api.load_results([tmp_path])[0], "use", "flower", 15, 30) > 95
+
+
 def test_an_interactive_shell_survives_ctrl_c(tmp_path):
     ours, theirs = pty.openpty()
     seen = b""

@@ -62,6 +62,7 @@ def leftovers():
 
 
 def check_without_cgroups_the_command_does_not_run():
+    run("umount", CGROUPS)
     try:
         assert_refused("cgroup v2 is not mounted", *RUN)
     finally:

@@ -32,8 +32,6 @@ class System:
         lower = ":".join(filter(None, [layer, os.environ["DEBIAN_ROOT"]]))
         layers = f"lowerdir={lower},upperdir={memory}/upper,workdir={memory}/work"
         run("mount", "-t", "overlay", "-o", layers, name, self.root)
-        if os.path.isdir("/sys/fs/cgroup") and not os.path.ismount("/sys/fs/cgroup"):
-            run("mount", "-t", "cgroup2", "none", "/sys/fs/cgroup")
         for folder in ("dev", "proc", "sys"):
             run("mount", "--rbind", f"/{folder}", self.root / folder)
         script = Path(__file__).with_name("furnish.sh").read_text()
