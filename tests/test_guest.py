@@ -95,6 +95,7 @@ def test_a_signal_leaves_no_process(kernel, number):
         assert processes_in_group(group)
         assert os.getsid(group) == os.getsid(0), "nice(1) would not reach the guest"
         launcher.send_signal(number)
+        launcher.stdout.read()
     deadline = time.monotonic() + 60
     while processes_in_group(group) and time.monotonic() < deadline:
         time.sleep(0.1)

@@ -140,6 +140,7 @@ def test_a_full_run_resumes_and_reports(tmp_path):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as first:
         next(line for line in first.stderr if line.startswith("[1/10"))
         first.send_signal(signal.SIGTERM)
+        first.stderr.read()  # closing the pipe while it writes would end it with SIGPIPE
     assert first.returncode == 128 + signal.SIGTERM
     kept = {path: path.stat().st_mtime_ns for path in tmp_path.glob("full/*/*.json")}
     assert 0 < len(kept) < 10

@@ -14,6 +14,7 @@ import pytest
 from dumbbell import LAUNCHER, SMALL_LINK, cli, last, made_up, run
 
 from testbed import api
+from testbed.guest import GuestError
 from testbed.run.backends import Backend
 from testbed.suites import score, survey
 
@@ -116,14 +117,24 @@ def test_an_interrupt_keeps_results_and_leaves_no_process(number, tmp_path):
     assert len(api.load_results([tmp_path])) == len(list(tmp_path.iterdir())) == 1
 
 
-def test_a_hung_guest_shows_its_kernel_log(tmp_path):
-    hang = "setup.near=echo stuck here >/dev/kmsg; while :; do :; done"
-    for seconds in (3, 15, 90):  # until the guest gets that far on a busy machine
-        done = cli("run", *SMALL, "--set", hang, "--timeout", f"{seconds}s", cwd=tmp_path, status=1)
-        assert f"still running after {seconds} s" in done.stderr
-        if "stuck here" in done.stderr:
-            break
-    assert re.search("its kernel log(?s:.*)stuck here", done.stderr)
+def test_a_run_ends_at_its_timeout(tmp_path):
+    hang = "setup.near=while :; do :; done"
+    done = cli("run", *SMALL, "--set", hang, "--timeout", "1s", cwd=tmp_path, status=1)
+    assert re.search("still running after 1 s(?s:.*)its kernel log", done.stderr)
+
+
+def test_a_hung_guest_shows_its_kernel_log(monkeypatch):
+    """Its time is up once it has hung, however long a busy machine takes to get there."""
+
+    def jump_past_the_limit(_line):
+        monkeypatch.setattr("testbed.guest.boot.monotonic", lambda: time.monotonic() + 1000)
+
+    # The sleep lets the word out: virtual time stands still for a program that spins.
+    hang = {"near": "echo stuck here >/dev/kmsg; echo ready; sleep 1; while :; do :; done"}
+    experiment = api.Experiment({"duration": "1s", "link": SMALL_LINK, "setup": hang})
+    (job,) = experiment.jobs(Backend(timeout_s=900))
+    with pytest.raises(GuestError, match=r"after 900 s(?s:.*)its kernel log(?s:.*)stuck here"):
+        job.prepared().play(on_line=jump_past_the_limit)
 
 
 def test_a_users_module_runs_and_its_crash_shows_the_kernel_log(tmp_path):
