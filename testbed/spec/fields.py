@@ -12,7 +12,7 @@ from ..errors import ScenarioError
 
 T = TypeVar("T")
 D = TypeVar("D")
-MAX_WORD_CHARACTERS = 200
+MAX_WORD_CHARACTERS = 400
 
 
 def suggestion(word: str, known: Collection[str]) -> str:
@@ -45,7 +45,8 @@ class Table:
     def fail(self, key: str, problem: str) -> NoReturn:
         message = f"{self.source}: {self.path_to(key)}: {problem}"
         # What the user wrote is quoted, and may be of any length.
-        message = re.sub(rf"(\S{{{MAX_WORD_CHARACTERS}}})\S+", r"\1...", message)
+        if len(message) > 2 * MAX_WORD_CHARACTERS:
+            message = f"{message[:MAX_WORD_CHARACTERS]} ... {message[-MAX_WORD_CHARACTERS:]}"
         raise ScenarioError(" ".join(message.splitlines()))
 
     def get(self, key: str, parse: Callable[[Any], T], default: D) -> T | D:
