@@ -80,9 +80,10 @@ static void tcp_flower_paper_control(CONG_CONTROL_PARAMS)
 }
 
 static struct tcp_congestion_ops tcp_flower __read_mostly = {
-	CC_OPS_WITHOUT_RELEASE,
+	CC_COMMON_OPS,
 	.name		= "flower",
 	.release	= flower_socket_release,
+	.in_ack_event	= cc_watch_pause,
 	.cong_control	= tcp_flower_control,
 };
 

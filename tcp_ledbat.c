@@ -9,6 +9,7 @@
 #include "published/ledbat.h"
 
 CC_ASSERT_FITS(struct ledbat);
+CC_ASSERT_CAN_PACE(struct ledbat);
 
 static struct cc_param target_ms = CC_WHOLE(100, 1, 100);
 module_param_cb(target_ms, &cc_param_ops, &target_ms, 0644);
@@ -49,6 +50,7 @@ static struct tcp_congestion_ops tcp_ledbat __read_mostly = {
 	CC_COMMON_OPS,
 	.name		= "ledbat",
 	.init		= cc_start_with_pair,
+	.release	= cc_disable_pacing,
 	.cong_control	= tcp_ledbat_control,
 };
 

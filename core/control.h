@@ -84,8 +84,7 @@ struct control {
 	u16	residue;	/* the window's bits below WINDOW_UNIT's */
 	u8	state:2,
 		mode:1,
-		started:1,	/* the rest belongs to tcp_glue.h */
-		paced:1;
+		started:1;	/* from here on it belongs to the back end */
 	u8	events;
 	u32	undo_window;
 	u32	round_delivered;

@@ -14,7 +14,7 @@
 #include <linux/slab.h>
 
 #include "core/flower/sender.h"
-#include "kernel/tcp_glue.h"
+#include "kernel/pacing.h"
 
 /**
  * struct flower_socket - the socket's private area
@@ -31,8 +31,8 @@ struct flower_socket {
 };
 
 CC_ASSERT_FITS(struct flower_sender);
-static_assert(sizeof(struct flower_socket) <= ICSK_CA_PRIV_SIZE &&
-	      !offsetof(struct flower_socket, sender));
+CC_ASSERT_CAN_PACE(struct flower_socket);
+static_assert(!offsetof(struct flower_socket, sender));
 
 static struct kmem_cache *flower_cache __read_mostly;
 
@@ -123,7 +123,7 @@ static inline void flower_socket_obey(struct sock *sk, const struct sender_order
 	cc_write_cwnd(sk, orders->cwnd);
 	cc_set_rate(sk, orders->pacing_rate);
 	/* Under the fq qdisc there is no timer of ours to save. */
-	if (orders->needs_timer || READ_ONCE(sk->sk_pacing_status) == SK_PACING_FQ)
+	if (orders->needs_timer || cc_is_under_fq(sk))
 		cc_enable_pacing(sk);
 	else
 		cc_disable_pacing(sk);

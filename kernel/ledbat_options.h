@@ -6,7 +6,7 @@
 #ifndef FLOWER_LEDBAT_OPTIONS_H
 #define FLOWER_LEDBAT_OPTIONS_H
 
-#include "kernel/tcp_glue.h"
+#include "kernel/pacing.h"
 
 static struct cc_param min_cwnd = CC_WHOLE(2, 1, 2);
 module_param_cb(min_cwnd, &cc_param_ops, &min_cwnd, 0644);

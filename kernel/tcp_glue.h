@@ -175,48 +175,6 @@ static inline void cc_set_default_rate(struct sock *sk)
 					     cc_srtt_us(tp)));
 }
 
-/* Have the stack pace by timer, unless the fq qdisc does it already. */
-static inline void cc_enable_pacing(struct sock *sk)
-{
-	struct control *c = cc_control(sk);
-
-	if (!c->paced) {
-		c->paced = true;
-		cmpxchg(&sk->sk_pacing_status, SK_PACING_NONE, SK_PACING_NEEDED);
-	}
-}
-
-/*
- * Take back cc_enable_pacing() and any pause.  The stack would keep both for the
- * socket's next controller.  SO_MAX_PACING_RATE needs pacing for itself.
- */
-static void cc_disable_pacing(struct sock *sk)
-{
-	struct tcp_sock *tp = tcp_sk(sk);
-	struct control *c = cc_control(sk);
-
-	if (!c->paced)
-		return;
-	c->paced = false;
-	if (READ_ONCE(sk->sk_max_pacing_rate) != ~0UL)
-		return;
-	cmpxchg(&sk->sk_pacing_status, SK_PACING_NEEDED, SK_PACING_NONE);
-	tp->tcp_wstamp_ns = min(tp->tcp_wstamp_ns, tp->tcp_clock_cache);
-}
-
-/*
- * Send nothing for @pause_us, which is how a window goes below what TCP can keep
- * in flight.  Pacing must be on.  fq drops what is due over 10 s from now.
- */
-static inline void cc_pause(struct sock *sk, u32 pause_us)
-{
-	struct tcp_sock *tp = tcp_sk(sk);
-
-	pause_us = min_t(u32, pause_us, 8 * USEC_PER_SEC);
-	tp->tcp_wstamp_ns = max_t(u64, tp->tcp_wstamp_ns,
-				  tp->tcp_clock_cache + (u64)pause_us * NSEC_PER_USEC);
-}
-
 #define CC_TRACE_NAME(event)	__PASTE(trace_, event)
 
 static inline void cc_trace(const struct sock *sk, const struct ack *ack, u32 target_us)
@@ -325,7 +283,7 @@ static size_t cc_get_info(struct sock *sk, u32 ext, int *attr, union tcp_cc_info
  * The part of struct tcp_congestion_ops that all share.  Giving way harms
  * nobody, so any user and any namespace may choose these controllers.
  */
-#define CC_OPS_WITHOUT_RELEASE				\
+#define CC_COMMON_OPS					\
 	.flags			= TCP_CONG_NON_RESTRICTED,	\
 	.owner			= THIS_MODULE,		\
 	.ssthresh		= cc_ssthresh,		\
@@ -333,7 +291,5 @@ static size_t cc_get_info(struct sock *sk, u32 ext, int *attr, union tcp_cc_info
 	.undo_cwnd		= cc_undo_cwnd,		\
 	.TX_START_CALLBACK	= cc_tx_start,		\
 	.get_info		= cc_get_info
-
-#define CC_COMMON_OPS CC_OPS_WITHOUT_RELEASE, .release = cc_disable_pacing
 
 #endif /* FLOWER_TCP_GLUE_H */

@@ -9,6 +9,7 @@
 #include "published/fledbat.h"
 
 CC_ASSERT_FITS(struct ledbat);
+CC_ASSERT_CAN_PACE(struct ledbat);
 
 static struct cc_param target_ms = CC_WHOLE(25, 1, 1000);
 module_param_cb(target_ms, &cc_param_ops, &target_ms, 0644);
@@ -43,6 +44,7 @@ static struct tcp_congestion_ops tcp_fledbat __read_mostly = {
 	CC_COMMON_OPS,
 	.name		= "fledbat",
 	.init		= cc_start_with_pair,
+	.release	= cc_disable_pacing,
 	.cong_control	= tcp_fledbat_control,
 };
 

@@ -5,10 +5,11 @@
  */
 #define ROUND_EVENT nice_round
 
-#include "kernel/tcp_glue.h"
+#include "kernel/pacing.h"
 #include "published/nice.h"
 
 CC_ASSERT_FITS(struct nice);
+CC_ASSERT_CAN_PACE(struct nice);
 
 static struct cc_param threshold = CC_MILLI(200, 1, MILLI);
 module_param_cb(threshold, &cc_param_ops, &threshold, 0644);
@@ -62,6 +63,8 @@ static struct tcp_congestion_ops tcp_nice __read_mostly = {
 	CC_COMMON_OPS,
 	.name		= "nice",
 	.init		= cc_start_with_pair,
+	.release	= cc_disable_pacing,
+	.in_ack_event	= cc_watch_pause,
 	.cong_control	= tcp_nice_control,
 };
 
