@@ -8,6 +8,7 @@ from pathlib import Path
 from testbed import api
 from testbed.cli.exits import guarded
 from testbed.guest import ROOT
+from testbed.report.pages import write_block
 from testbed.report.result import key_of
 from testbed.run.backends import Backend
 
@@ -44,7 +45,11 @@ def parse_arguments() -> argparse.Namespace:
     add("--report-only", action="store_true", help="run nothing; report the results as they are")
     add("--jobs", type=positive, metavar="N", help="runs at a time (one for each core)")
     add("--out", type=Path, default=ROOT / "results/papers", metavar="DIR", help="(results/papers)")
-    return parser.parse_args()
+    add("--write-docs", action="store_true", help="put the table in docs/papers.md")
+    arguments = parser.parse_args()
+    if arguments.write_docs and (arguments.only or arguments.full or arguments.report_only):
+        parser.error("--write-docs needs a run of every experiment, on the thinned grids")
+    return arguments
 
 
 def finished_results(study: Study, full: bool, folder: Path) -> list[api.Result]:
@@ -80,6 +85,8 @@ def main(arguments: argparse.Namespace) -> int:
     path = folder / f"{stem}.html"
     path.write_text(report.html(sections, arguments.full), encoding="utf-8")
     print(report.markdown(sections))
+    if arguments.write_docs:
+        write_block(ROOT / "docs/papers.md", "papers", report.markdown(report.published(sections)))
     print(f"Report: {path}", file=sys.stderr)
     return 0
 

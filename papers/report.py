@@ -4,7 +4,7 @@
 import base64
 import io
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 
 from matplotlib.figure import Figure
@@ -133,6 +133,14 @@ def html(sections: Sequence[Section], full: bool) -> str:
             "</html>\n",
         ]
     )
+
+
+def published(sections: Sequence[Section]) -> list[Section]:
+    """Without the figures of `flower`, which change with its tuning."""
+    return [
+        replace(section, claims=[replace(claim, flower=()) for claim in section.claims])
+        for section in sections
+    ]
 
 
 def markdown(sections: Sequence[Section]) -> str:

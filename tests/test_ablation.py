@@ -1,8 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The switches that scripts/ablate builds flower with."""
 
+import re
+import shutil
+
+from testbed import api
 from testbed.guest import ROOT
 from testbed.guest.errors import run_tool
+from tests.ablation.page import PAGE, rows, write_table
 from tests.ablation.variants import (
     VARIANTS,
     compiler_flag,
@@ -36,3 +41,13 @@ def test_a_variant_is_the_same_sources_with_a_flag(tmp_path):
     assert compiler_flag(name) in kbuild
     assert kbuild.count("\nobj-") == 1
     assert (tmp_path / "tcp_flower.c").read_text() == (ROOT / "tcp_flower.c").read_text()
+
+
+def test_the_table_has_intervals_and_marks_a_missed_goal(tmp_path):
+    case = api.load(scenario_path("idle-dsl-1m-bloated")).set({"repeats": 2})
+    experiments = [case, case.set({"flow.background.cc": "reno"}).label(without="all")]
+    pair = api.group(api.run(experiments, tmp_path, jobs=1, quiet=True))
+    page = shutil.copy(PAGE, tmp_path / "design.md")
+    write_table(rows(next(iter(VARIANTS)), "bloated", *pair), 2, page)
+    assert "Means of 2 runs" in page.read_text()
+    assert re.search(r"\| q95 \| [\d.]+ ± [\d.]+ \| [\d.]+ ± [\d.]+\\\* \|", page.read_text())

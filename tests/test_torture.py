@@ -37,6 +37,7 @@ def test_a_pass(kernel, subtests):
     result = run_pass(kernel, seed=1)
     check_each(result.stdout, subtests, result.stderr)
     assert result.status == 0, result.kernel_log
+    assert ("allocations_fail" in result.stdout) == (kernel == "uml-debug")
 
 
 def test_the_debugging_kernel_reports_each_kind_of_fault(tmp_path):

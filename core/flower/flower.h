@@ -40,7 +40,8 @@ static inline void flower_write_decision(const struct flower *f, u32 mss, struct
 		.round_end	= m->round_end,
 		.round_timed	= m->round_end && m->round_timed,
 		.train		= f->phase == PHASE_MEASURE,
-		.shallow	= m->buffer_us && m->buffer_us < SHALLOW_PACKETS * model_packet_us(m),
+		.shallow	= m->buffer_us &&
+				  m->buffer_us < SHALLOW_PACKETS * model_packet_us(m),
 		.queue_stands	= f->phase == PHASE_STEER && f->state == FLOWER_HOLDING &&
 				  model_queue_stands(m),
 	};

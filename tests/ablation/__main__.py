@@ -8,8 +8,8 @@ from pathlib import Path
 from testbed import api
 from testbed.guest import GuestError
 from testbed.report.tables import aligned
-from testbed.suites import score
 
+from .page import HEADINGS, rows, write_table
 from .variants import VARIANTS, scenario_path, write_sources
 
 
@@ -19,32 +19,38 @@ def parse_arguments():
         description="Run flower with and without each mechanism, on the cases that show it.",
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(VARIANTS)} (all)")
-    parser.add_argument("--repeats", type=int, default=1, metavar="N", help="(%(default)s)")
+    parser.add_argument("--repeats", type=int, default=5, metavar="N", help="(%(default)s)")
     parser.add_argument("-j", "--jobs", type=int, metavar="N", help="(one for each core)")
     parser.add_argument("-o", "--out", type=Path, default=Path("results/ablation"), metavar="DIR")
+    parser.add_argument("--write-docs", action="store_true", help="put the table in docs/design.md")
     options = parser.parse_args()
+    if options.repeats < 1:
+        parser.error("--repeats must be 1 or more")
+    if options.write_docs and (options.names or options.repeats < 2):
+        parser.error("--write-docs needs every mechanism, and two repeats for an interval")
     for name in options.names:
         if name not in VARIANTS:
             parser.error(f"no mechanism {name}: choose from {', '.join(VARIANTS)}")
     return options
 
 
-def rows(name, options):
+def compare(name, options):
     sources = options.out.resolve() / "sources" / name
     write_sources(name, sources)
     for case in VARIANTS[name]:
         whole = api.load(scenario_path(case)).set({"repeats": options.repeats})
         without = whole.set({"modules": [str(sources)]}).label(without=name)
         pair = api.group(api.run([whole, without], options.out, jobs=options.jobs, quiet=True))
-        measures = " / ".join(measure.name for measure in pair[0].first.measures)
         print(f"{name}: {case}", file=sys.stderr)
-        yield [name, case, measures, *map(score.figures, pair)]
+        yield from rows(name, case, *pair)
 
 
 def main():
     options = parse_arguments()
-    table = [row for name in options.names or VARIANTS for row in rows(name, options)]
-    print(aligned([["mechanism", "case", "figures", "with", "without"], *table]))
+    table = [row for name in options.names or VARIANTS for row in compare(name, options)]
+    print(aligned([HEADINGS, *table]))
+    if options.write_docs:
+        write_table(table, options.repeats)
 
 
 try:

@@ -7,10 +7,15 @@ import itertools
 import sys
 
 from testbed.api import RunError, ScenarioError
-from testbed.guest import GuestError
+from testbed.guest import ROOT, GuestError
+from testbed.report.pages import markdown, write_block
 from testbed.report.tables import aligned, number
 
 from .cases import CASES, verdicts
+
+PAGE = ROOT / "docs/testing.md"
+# The page sets these beside flower, since they do not correct for drift.
+DRIFTERS = ("ledbat", "flower_paper")
 
 
 def parse_arguments():
@@ -25,7 +30,10 @@ def parse_arguments():
     add("--cc", default="flower", metavar="NAME,...", help="controllers (%(default)s)")
     add("--jobs", type=int, metavar="N", help="runs at a time (one for each CPU)")
     add("--out", default="results/clocks", metavar="DIR", help="for the results (%(default)s)")
+    add("--write-docs", action="store_true", help="put the tables in docs/testing.md")
     options = parser.parse_args()
+    if options.write_docs and (options.patterns or options.cc != "flower"):
+        parser.error("--write-docs chooses its own cases and controllers")
     if options.jobs is not None and options.jobs < 1:
         parser.error("--jobs must be 1 or more")
     for pattern in options.patterns:
@@ -42,8 +50,12 @@ def main():
         if any(fnmatch.fnmatch(name, pattern) for pattern in options.patterns or ["*"])
         for controller in dict.fromkeys(options.cc.split(","))
     ]
+    if options.write_docs:
+        drifts = [CASES[name] for name in fnmatch.filter(CASES, "drift-*")]
+        pairs += itertools.product(drifts, DRIFTERS)
+        pairs.sort(key=lambda pair: list(CASES).index(pair[0].name))
     judged = zip(pairs, verdicts(pairs, options.out, jobs=options.jobs), strict=True)
-    failed = False
+    failed, tables = False, []
     for headings, group in itertools.groupby(judged, lambda each: each[0][0].HEADINGS):
         rows = [["case", "cc", *headings, ""]]
         for (case, controller), (figures, faults) in group:
@@ -53,6 +65,9 @@ def main():
                 failed |= bool(faults)
             rows.append([case.name, controller, *map(number, figures), verdict])
         print(aligned(rows), end="\n\n")
+        tables.append(markdown(rows))
+    if options.write_docs:
+        write_block(PAGE, "clocks", "\n\n".join(tables))
     return int(failed)
 
 

@@ -18,6 +18,7 @@ from tests.selftests.lib.controllers import CONTROLLERS, MODULES, is_loaded
 from tests.selftests.lib.flow import wait_for
 from tests.selftests.lib.ksft import ksft_eq, ksft_pr, ksft_run
 
+from . import memory
 from .habits import HABITS
 from .meddlers import MEDDLERS, reload_module, unload
 from .paths import IS_VIRTUAL, Path, draw_paths
@@ -26,6 +27,7 @@ from .transfer import Transfer
 
 STORM_S = 120 if IS_VIRTUAL else 4
 CLEAN_PATH = Path(None, frozenset(), 0, 1500, 0)
+LOSSY_PATH = Path(10_000, frozenset({"loss"}), 10, 1500, 20_000)
 # Signs that the abuse took place.  In real time a slow host can miss those of the paths.
 SIGNS = [*(meddler.__name__ for meddler in MEDDLERS), "TCPFastOpenPassive", "MPCapableSYNRX"]
 if IS_VIRTUAL:
@@ -99,6 +101,12 @@ def cases(rng):
         yield str(path), functools.partial(storm, path, jobs, rng)
     walks = [(walk, controller) for walk in WALKS for controller in controllers]
     yield "switch_in_every_state", functools.partial(storm, CLEAN_PATH, walks, rng)
+    if memory.CAN_FAIL:
+        for case in memory.the_cache_is_its_own, memory.without_memory_it_yields_and_later_recovers:
+            yield case.__name__, case
+        blow = functools.partial(storm, LOSSY_PATH, rng=rng)
+        for percent in (70, 100):
+            yield f"allocations_fail {percent}%", functools.partial(memory.lifetimes, blow, percent)
     yield "every_module_unloads", functools.partial(every_module_unloads, rng)
     yield "the_abuse_took_place", the_abuse_took_place
 

@@ -98,7 +98,8 @@ static inline void link_ack(struct link *l, const struct chunk *chunk)
 		.peak_flight	= min(l->cwnd, PACKETS_MAX),
 		.in_flight	= l->in_flight - chunk->packets,
 		.delivered	= l->delivered + chunk->packets,
-		.trip_packets	= min(l->delivered + chunk->packets - chunk->delivered, PACKETS_MAX),
+		.trip_packets	= min(l->delivered + chunk->packets - chunk->delivered,
+				      PACKETS_MAX),
 	} };
 	struct sender_orders orders;
 

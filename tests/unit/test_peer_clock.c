@@ -304,6 +304,18 @@ static void each_failure_makes_the_watch_four_times_as_long(void **state)
 	}
 }
 
+static void a_shift_takes_as_much_off_every_later_lag(void **state)
+{
+	struct flow f = locked_flow(MS);
+	struct ack ack = path_round(&f.path);
+	s32 lag_us = peer_clock_lag_us(&f.clock, &ack);
+
+	peer_clock_shift(&f.clock, 300);
+	assert_int_equal(peer_clock_lag_us(&f.clock, &ack), lag_us - 300);
+	peer_clock_shift(&f.clock, -1000);
+	assert_int_equal(peer_clock_lag_us(&f.clock, &ack), lag_us + 700);
+}
+
 int main(void)
 {
 	const struct CMUnitTest cases[] = {
@@ -328,6 +340,7 @@ int main(void)
 		CASE(a_jump_past_the_round_trip_drops_the_clock),
 		CASE(the_delay_saturates),
 		CASE(each_failure_makes_the_watch_four_times_as_long),
+		CASE(a_shift_takes_as_much_off_every_later_lag),
 	};
 
 	return cmocka_run_group_tests(cases, NULL, NULL);

@@ -38,7 +38,8 @@ static struct flow flow_of(double packets)
 			.report.window	= packets * WINDOW_UNIT,
 			.report.state	= FLOWER_HOLDING,
 		},
-		.ack = { .sample = { .rtt_us = RTT_US, .mss = MSS, .acked = 2 }, .srtt_us = RTT_US },
+		.ack.sample = { .rtt_us = RTT_US, .mss = MSS, .acked = 2 },
+		.ack.srtt_us = RTT_US,
 	};
 
 	control_start(&fl.sender.control, 10);
@@ -89,7 +90,7 @@ static void pairs_and_pauses_average_a_small_flight(void **state)
 		struct sender_orders orders = deliver(&fl, 0, true);
 
 		assert_int_equal(orders.cwnd % 2, 0);
-		assert_near((double)orders.cwnd * RTT_US / (RTT_US + orders.pause_us), packets, 1e-3);
+		assert_near(orders.cwnd / (1 + 1.0 * orders.pause_us / RTT_US), packets, 0.001);
 		assert_true(orders.pacing_rate >= (u64)MSS * SECOND / ACK_TIMER_US);
 
 		orders = deliver(&fl, 1, false);
