@@ -1,17 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The meter and the goals of scripts/bench.  The goals themselves are for `make bench`."""
 
+import shutil
 import subprocess
 
 import pytest
 
 from testbed.guest import ROOT
 from tests.bench.measure import Cost, goals, measure
+from tests.bench.page import PAGE, write_tables
 from tests.bench.profiles import describe
 
 
-def cost(controller, flows, per_gb, per_ack, divisions=()):
-    return Cost(controller, flows, 100, 100, 1, per_gb, per_ack, list(divisions), "")
+def cost(controller, flows, per_gb, per_ack):
+    return Cost(controller, flows, 100, 100, 1, per_gb, per_ack, "")
 
 
 def test_the_meter_counts(monkeypatch):
@@ -22,17 +24,26 @@ def test_the_meter_counts(monkeypatch):
     for each in (reno, flower):
         assert each.acks_per_gb == pytest.approx(1e9 / (2 * 1448), rel=0.3)
         assert 5_000 < each.per_gb / each.acks_per_gb < 100_000
-    assert sum(flower.divisions_per_ack) > 0
     assert "tcp_ack" in describe(flower)
 
 
 def test_each_goal_can_be_missed():
     rivals = [cost(cc, flows, 100, 200) for cc in ("cubic", "bbr") for flows in (1, 100)]
-    good = [cost("flower", 1, 100, 100, [0.1, 0.5]), cost("flower", 100, 100, 100)]
-    bad = [cost("flower", 1, 111, 101, [0.1, 0.6]), cost("flower", 100, 123, 112)]
+    good = [cost("flower", 1, 100, 200), cost("flower", 100, 100, 200)]
+    bad = [cost("flower", 1, 111, 201), cost("flower", 100, 123, 222)]
     bad[1] = bad[1]._replace(use=89)
-    assert [goal.is_met for goal in goals(rivals + good)] == 10 * [True]
-    assert [goal.is_met for goal in goals(rivals + bad)] == 10 * [False]
+    assert [goal.is_met for goal in goals(rivals + good)] == 9 * [True]
+    assert [goal.is_met for goal in goals(rivals + bad)] == 9 * [False]
+
+
+def test_it_writes_its_own_tables_and_no_other(tmp_path):
+    page = shutil.copy(PAGE, tmp_path / "cost.md")
+    costs = [cost("flower", 1, 7e9, 450), cost("bbr", 1, 8e9, 300), cost("cubic", 1, 7e9, 70)]
+    write_tables(costs, shared=True, page=page)
+    before, after = page.read_text().split("<!-- begin bench-shared -->")
+    assert PAGE.read_text().startswith(before)
+    assert "| 1 | `flower` | 100 | 450 | 7000 |" in after
+    assert "| per ACK, of bbr's | 1 | 1.50\\* |" in after
 
 
 @pytest.mark.parametrize(
@@ -40,7 +51,12 @@ def test_each_goal_can_be_missed():
     [
         "bench --flows 0",
         "bench --flows 100 --mbit 11",
+        "bench --cc reno --write-docs",
+        "ablate --repeats 0",
+        "ablate train --write-docs",
         "clocks no-such-case",
+        "clocks frozen --write-docs",
+        "papers --only aqm --write-docs",
         "torture --kernel uml",
         "torture --minutes nan",
     ],

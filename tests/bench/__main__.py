@@ -4,10 +4,12 @@
 import argparse
 import sys
 
+from testbed.api import ScenarioError
 from testbed.guest import GuestError
 from testbed.report.tables import aligned
 
 from .measure import YARDSTICKS, goals, measure
+from .page import write_tables
 from .profiles import describe
 
 ROW = "{:>5}  {:<12}  {:>7}  {:>11}  {:>7}  {:>17}  {:>11}"
@@ -37,7 +39,10 @@ def parse_arguments():
     add("--mbit", type=int, default=5, metavar="N", help="Mbit/s for each flow (%(default)s)")
     add("--shared", action="store_true", help="let the flows compete for the sum of their rates")
     add("--profile", action="store_true", help="list the costliest functions, with the most flows")
+    add("--write-docs", action="store_true", help="put the tables in docs/cost.md")
     options = parser.parse_args()
+    if options.write_docs and (options.cc, options.mbit) != (default, parser.get_default("mbit")):
+        parser.error("--write-docs needs the usual --cc and --mbit")
     if not 1 <= options.mbit * options.flows[-1] <= MOST_MBIT:
         parser.error(f"all flows together must have 1 to {MOST_MBIT} Mbit/s")
     return options
@@ -59,17 +64,23 @@ def main():
             print(f"\n{describe(cost)}")
     judged = list(goals(costs))
     rows = [
-        [goal.name, f"{goal.ratio:.3f}", f"{'meets' if goal.is_met else 'MISSES'} {goal.at_most}"]
+        [
+            f"{goal.flows} flows: {goal.name}" if goal.flows else goal.name,
+            f"{goal.ratio:.3f}",
+            f"{'meets' if goal.is_met else 'MISSES'} {goal.at_most}",
+        ]
         for goal in judged
     ]
     if rows:
         print("\n" + aligned([["flower", "ratio", "goal"], *rows]))
+    if options.write_docs:
+        write_tables(costs, options.shared)
     return int(not all(goal.is_met for goal in judged))
 
 
 try:
     sys.exit(main())
-except (GuestError, OSError) as error:
+except (GuestError, ScenarioError, OSError) as error:
     print(f"bench: {error}", file=sys.stderr)
     sys.exit(2)
 except KeyboardInterrupt:

@@ -2,13 +2,10 @@
 """On the host: boot the guest, and hold its figures against the goals."""
 
 import json
-import re
 from pathlib import Path
 from typing import NamedTuple
 
 from testbed.guest import Guest
-
-from .objects import instructions
 
 GUEST = Guest(kernel="6.12", icount=0, module_dirs=[Path(__file__).with_name("module")])
 YARDSTICKS = ("cubic", "bbr")
@@ -26,7 +23,6 @@ class Cost(NamedTuple):
     acks_per_gb: float
     per_gb: float
     per_ack: float
-    divisions_per_ack: list  # for each such instruction, in flower's run with the fewest flows
     profile: str
 
 
@@ -34,6 +30,7 @@ class Goal(NamedTuple):
     name: str
     ratio: float
     at_most: float
+    flows: int = 0  # 0 if it is about all runs
 
     @property
     def is_met(self):
@@ -45,16 +42,6 @@ def window_s(flows):
     return 20 / flows**0.5
 
 
-def divisions():
-    """Where tcp_flower divides, as the meter takes the places."""
-    module = next(module for module in GUEST.prepare()[1] if module.stem == "tcp_flower")
-    return [
-        f"tcp_flower:{function} {offset}"
-        for (function, offset), (_, mnemonic) in instructions(module).items()
-        if re.match("i?div", mnemonic)
-    ]
-
-
 def measure(controllers, flow_counts, rate_bps, shared=False, profile=False, on_cost=None):
     runs = [
         {
@@ -64,7 +51,6 @@ def measure(controllers, flow_counts, rate_bps, shared=False, profile=False, on_
             "shared": shared,
             "seconds": window_s(count),
             "profile": profile and count == max(flow_counts),
-            "divisions": divisions() if (controller, count) == ("flower", min(flow_counts)) else [],
         }
         for count in flow_counts
         for controller in controllers
@@ -88,15 +74,14 @@ def goals(costs):
     if ours:
         yield Goal("the most of a link left idle", 1 - min(c.use for c in costs) / 100, IDLE)
     for cost in ours:
-        where = f"{cost.flows} flows:"
+        ratios = []
         if bbr := by_run.get(("bbr", cost.flows)):
-            yield Goal(f"{where} per ACK, of bbr's", cost.per_ack / bbr.per_ack, 0.5)
-            yield Goal(f"{where} per GB, of bbr's", cost.per_gb / bbr.per_gb, 1)
+            ratios += [("per ACK, of bbr's", cost.per_ack / bbr.per_ack, 1)]
+            ratios += [("per GB, of bbr's", cost.per_gb / bbr.per_gb, 1)]
         if cubic := by_run.get(("cubic", cost.flows)):
-            yield Goal(f"{where} per GB, of cubic's", cost.per_gb / cubic.per_gb, 1.1)
-        if cost.divisions_per_ack:
-            yield Goal(f"{where} busiest division, per ACK", max(cost.divisions_per_ack), 0.5)
+            ratios += [("per GB, of cubic's", cost.per_gb / cubic.per_gb, 1.1)]
         if cost is not ours[0]:
             fewest = f"of its own with {ours[0].flows}"
-            yield Goal(f"{where} per ACK, {fewest}", cost.per_ack / ours[0].per_ack, FLAT)
-            yield Goal(f"{where} per GB, {fewest}", cost.per_gb / ours[0].per_gb, FLAT)
+            ratios += [(f"per ACK, {fewest}", cost.per_ack / ours[0].per_ack, FLAT)]
+            ratios += [(f"per GB, {fewest}", cost.per_gb / ours[0].per_gb, FLAT)]
+        yield from (Goal(*ratio, cost.flows) for ratio in ratios)

@@ -88,12 +88,6 @@ class Flows:
         METER.write_text("stop")
         return {name: after[name] - before[name] for name in after}
 
-    def hits_per_ack(self, places, seconds):
-        if not places:
-            return []
-        counts = self.measure([f"probe {place}" for place in places], seconds)
-        return [counts[f"probe{number}"] / counts["acks"] for number in range(len(places))]
-
 
 def lay_cables(client, server, count, rate_bps):
     """Join the hosts by `count` bottlenecks.  Returns the server's address on each."""
@@ -113,7 +107,7 @@ def lay_cables(client, server, count, rate_bps):
     return [f"{net}.2" for net in subnets.values()]
 
 
-def one_run(controller, count, rate_bps, shared, seconds, profile, divisions):
+def one_run(controller, count, rate_bps, shared, seconds, profile):
     with contextlib.closing(Netns()) as client, contextlib.closing(Netns()) as server:
         server.sysctl("net.ipv4.tcp_congestion_control", "reno")
         if shared:
@@ -128,7 +122,6 @@ def one_run(controller, count, rate_bps, shared, seconds, profile, divisions):
             each = [now - then for now, then in zip(flows.delivered_bytes(), before, strict=True)]
             if profile:
                 flows.measure(["profile"], PROFILE_S)
-            hits = flows.hits_per_ack(divisions, seconds / 4)
     time.sleep(1)  # for the namespaces to go
     return {
         "controller": controller,
@@ -138,7 +131,6 @@ def one_run(controller, count, rate_bps, shared, seconds, profile, divisions):
         "acks_per_gb": 1e9 * spent["acks"] / spent["bytes"],
         "per_gb": 1e9 * spent["busy"] / spent["bytes"],
         "per_ack": spent["controller"] / spent["acks"],
-        "divisions_per_ack": hits,
         "profile": Path("/proc/meter_profile").read_text() if profile else "",
     }
 

@@ -7,12 +7,10 @@
  *
  *	wrap NAME	count what the callbacks of that controller spend
  *	profile		sample the instruction pointer, for /proc/meter_profile
- *	probe SYM OFF	count how often this instruction runs; may be repeated
- *	stop		end all of these
+ *	stop		end either
  */
 #include <linux/hrtimer.h>
 #include <linux/irq.h>
-#include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
@@ -34,14 +32,6 @@ static callback_t *wrapped, originals[sizeof(struct tcp_congestion_ops) / sizeof
 static u64 spent, calls;
 /* Of each call: what timed() adds to its own reading, and what a thunk adds in all. */
 static u64 overhead, thunk_cost;
-
-/* Not tracefs's kprobes, which refuse an inline function that was left out of line. */
-static struct probe {
-	struct kprobe	kprobe;
-	char		symbol[64];
-	u64		hits;
-} probes[256];
-static unsigned int probe_count;
 
 static struct hrtimer sampler;
 static unsigned long *samples, sample_count;
@@ -118,34 +108,11 @@ static enum hrtimer_restart sample(struct hrtimer *timer)
 	return HRTIMER_RESTART;
 }
 
-static int hit(struct kprobe *kprobe, struct pt_regs *regs)
-{
-	container_of(kprobe, struct probe, kprobe)->hits++;
-	return 0;
-}
-
-static int add_probe(const char *place)
-{
-	struct probe *probe = &probes[probe_count];
-	int err;
-
-	if (probe_count == ARRAY_SIZE(probes))
-		return -ENOSPC;
-	*probe = (struct probe) { .kprobe = { .symbol_name = probe->symbol, .pre_handler = hit } };
-	if (sscanf(place, "%63s %u", probe->symbol, &probe->kprobe.offset) != 2)
-		return -EINVAL;
-	err = register_kprobe(&probe->kprobe);
-	probe_count += !err;
-	return err;
-}
-
 static void stop(void)
 {
 	unsigned int i;
 
 	hrtimer_cancel(&sampler);
-	while (probe_count)
-		unregister_kprobe(&probes[--probe_count].kprobe);
 	for (i = 0; wrapped && i < ARRAY_SIZE(thunks); i++)
 		if (thunks[i])
 			wrapped[i] = originals[i];
@@ -161,8 +128,6 @@ static ssize_t meter_write(struct file *file, const char __user *from, size_t si
 
 	if (size >= sizeof(command) || copy_from_user(command, from, size))
 		return -EINVAL;
-	if (str_has_prefix(command, "probe "))
-		return add_probe(command + strlen("probe ")) ?: size;
 	stop();
 	if (str_has_prefix(command, "wrap "))
 		return wrap(strim(command + strlen("wrap "))) ?: size;
@@ -177,12 +142,9 @@ static ssize_t meter_write(struct file *file, const char __user *from, size_t si
 static int meter_show(struct seq_file *out, void *unused)
 {
 	u64 now_us, idle_us = get_cpu_idle_time_us(0, &now_us);
-	unsigned int i;
 
 	seq_printf(out, "busy %llu\n", (now_us - idle_us) * NSEC_PER_USEC - calls * thunk_cost);
 	seq_printf(out, "controller %llu\n", spent);
-	for (i = 0; i < probe_count; i++)
-		seq_printf(out, "probe%u %llu\n", i, probes[i].hits);
 	return 0;
 }
 
