@@ -55,11 +55,11 @@ static struct cc_param paper_target_ms = CC_WHOLE(100, 1, 1000);
 module_param_cb(paper_target_ms, &cc_param_ops, &paper_target_ms, 0644);
 MODULE_PARM_DESC(paper_target_ms, "flower_paper: queuing delay to aim for, 1 to 1000 ms (default 100)");
 
-static __flatten void tcp_flower_control(CONG_CONTROL_PARAMS)
+static void tcp_flower_control(CONG_CONTROL_PARAMS)
 {
 	struct flower_socket *fs = inet_csk_ca(sk);
+	struct sender_ack ack __uninitialized;
 	struct sender_orders orders;
-	struct sender_ack ack;
 
 	if (!flower_socket_read(sk, rs, &ack))
 		return;

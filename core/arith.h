@@ -15,6 +15,9 @@
 #include <linux/time64.h>
 #include <linux/units.h>
 
+/* Keeps a function that few ACKs need from crowding the registers of the rest. */
+#define SELDOM	noinline __maybe_unused
+
 #else
 
 #include <linux/types.h>
@@ -27,6 +30,11 @@
 #else
 #include <stdlib.h>
 #include <string.h>
+#endif
+
+#define SELDOM	inline
+#ifndef __always_inline
+#define __always_inline inline
 #endif
 
 #define u8	__u8
@@ -98,6 +106,13 @@ static inline s64 div_s64(s64 dividend, s32 divisor)
 }
 
 #endif /* __KERNEL__ */
+
+/* For a large local that is written before it is read: hardened kernels would clear it. */
+#if !defined(__uninitialized) && __has_attribute(__uninitialized__)
+#define __uninitialized __attribute__((__uninitialized__))
+#elif !defined(__uninitialized)
+#define __uninitialized
+#endif
 
 /*
  * Delays saturate at 16.7 s: above the 10 s round trips that we support, and

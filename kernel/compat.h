@@ -45,8 +45,4 @@ static inline void tcp_snd_cwnd_set(struct tcp_sock *tp, u32 cwnd)
 #define IS_TX_START		(event == CA_EVENT_TX_START)
 #endif
 
-#ifndef __flatten
-#define __flatten __attribute__((__flatten__))
-#endif
-
 #endif /* FLOWER_COMPAT_H */

@@ -79,46 +79,52 @@ static inline u32 flower_socket_acked_bytes(struct sock *sk, const struct rate_s
 	return bytes;
 }
 
-/* Describe an ACK.  Returns false if it is part of the handshake. */
-static inline bool flower_socket_read(struct sock *sk, const struct rate_sample *rs,
-				      struct sender_ack *ack)
+/*
+ * Describe an ACK.  Returns false if it is part of the handshake.  An initialiser
+ * would clear the whole structure first, at a cost that shows on every ACK.
+ */
+static __always_inline bool flower_socket_read(struct sock *sk, const struct rate_sample *rs,
+					       struct sender_ack *ack)
 {
+	struct flower_sample *s = &ack->sample;
 	const struct tcp_sock *tp = tcp_sk(sk);
 
 	if (!cc_start(sk, rs))
 		return false;
 
-	*ack = (struct sender_ack) {
-		.sample = {
-			.now_us		= tp->tcp_mstamp,
-			.rtt_us		= cc_rtt_sample_us(sk, rs),
-			.min_rtt_us	= cc_min_rtt_us(tp),
-			.tsval		= tp->rx_opt.rcv_tsval,
-			.mss		= clamp_t(u32, tp->mss_cache, 1, U16_MAX),
-			.acked		= cc_packets(rs->acked_sacked),
-			.acked_bytes	= flower_socket_acked_bytes(sk, rs),
-			.delivered	= tp->delivered,
-			.trip_packets	= cc_packets(max(rs->delivered, 0)),
-			.in_flight	= cc_packets(tcp_packets_in_flight(tp)),
-			.peak_flight	= cc_flight(tp),
-			.lost		= cc_packets(rs->losses),
-			.holes		= cc_packets(tp->lost_out),
-			.has_tsval	= cc_has_tsval(tp),
-			.app_limited	= rs->is_app_limited,
-			.sacks		= tp->sacked_out,
-			.recovering	= tcp_in_cwnd_reduction(sk),
-			.ecn_echo	= rs->delivered_ce > 0,
-			.was_mid_flow	= cc_was_mid_flow(tp, rs),
-		},
-		.unrepaired	= cc_unrepaired(tp),
-		.outstanding	= cc_packets(tp->packets_out),
-		.ssthresh	= cc_packets(tp->snd_ssthresh),
-		.srtt_us	= cc_srtt_us(tp),
-	};
+	s->now_us	= tp->tcp_mstamp;
+	s->rtt_us	= cc_rtt_sample_us(sk, rs);
+	s->min_rtt_us	= cc_min_rtt_us(tp);
+	s->tsval	= tp->rx_opt.rcv_tsval;
+	s->mss		= clamp_t(u32, tp->mss_cache, 1, U16_MAX);
+	s->acked	= cc_packets(rs->acked_sacked);
+	s->acked_bytes	= flower_socket_acked_bytes(sk, rs);
+	s->delivered	= tp->delivered;
+	s->trip_packets	= cc_packets(max(rs->delivered, 0));
+	s->in_flight	= cc_packets(tcp_packets_in_flight(tp));
+	s->peak_flight	= cc_flight(tp);
+	s->has_tsval	= cc_has_tsval(tp);
+	s->app_limited	= rs->is_app_limited;
+	s->sacks	= tp->sacked_out;
+	s->recovering	= tcp_in_cwnd_reduction(sk);
+	s->ecn_echo	= rs->delivered_ce > 0;
+	s->was_mid_flow	= cc_was_mid_flow(tp, rs);
+	s->lost		= 0;
+	s->holes	= 0;
+	ack->unrepaired	= 0;
+	if (likely(!rs->losses && !tp->lost_out))
+		return true;
+
+	s->lost		= cc_packets(rs->losses);
+	s->holes	= cc_packets(tp->lost_out);
+	ack->unrepaired	= cc_unrepaired(tp);
+	ack->outstanding = cc_packets(tp->packets_out);
+	ack->ssthresh	= cc_packets(tp->snd_ssthresh);
+	ack->srtt_us	= cc_srtt_us(tp);
 	return true;
 }
 
-static inline void flower_socket_obey(struct sock *sk, const struct sender_orders *orders)
+static __always_inline void flower_socket_obey(struct sock *sk, const struct sender_orders *orders)
 {
 	cc_write_cwnd(sk, orders->cwnd);
 	cc_set_rate(sk, orders->pacing_rate);

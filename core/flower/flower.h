@@ -49,13 +49,28 @@ static inline void flower_write_decision(const struct flower *f, u32 mss, struct
 		d->rate = window_rate(WINDOW_MAX, mss, m->base_us);
 }
 
-/* @f begins zeroed, and holds no pointers.  All of @d is written. */
-static inline void flower_update(struct flower *f, const struct flower_sample *s,
+static SELDOM void flower_decide(struct flower *f, const struct flower_sample *s,
 				 struct flower_decision *d)
 {
-	model_update(&f->model, s);
 	policy_update(f, s);
 	flower_write_decision(f, s->mss, d);
+	f->decided_mss = s->mss;
+	f->decided_stretch = f->model.stretch;
+}
+
+/*
+ * @f begins zeroed, and holds no pointers.  Returns true if it has written all of
+ * @d, and false if the last decision stands.  It always decides at an event, at the
+ * end of a round, and when the MSS has changed.
+ */
+static __always_inline bool flower_update(struct flower *f, const struct flower_sample *s,
+					  struct flower_decision *d)
+{
+	model_update(&f->model, s);
+	if (!policy_has_news(f, s))
+		return false;
+	flower_decide(f, s, d);
+	return true;
 }
 
 #endif /* FLOWER_H */

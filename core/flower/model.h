@@ -175,8 +175,7 @@ static inline void model_follow_stretch(struct flower_model *m, u32 reverse_us, 
 {
 	s64 miss = (s64)reverse_us * STRETCH_UNIT - (s64)m->stretch * delay_us;
 
-	if (miss)
-		m->stretch = clamp_t(s64, m->stretch + (miss >> fls(delay_us)), 0, U16_MAX);
+	m->stretch = clamp_t(s64, m->stretch + (miss >> fls(delay_us)), 0, U16_MAX);
 }
 
 /* The ACK of a lone packet may have waited for the receiver's timer. */
@@ -235,7 +234,7 @@ static inline void model_start(struct flower_model *m, const struct flower_sampl
 	m->round_ms = s->now_us >> MS_SHIFT;
 }
 
-static inline void model_update(struct flower_model *m, const struct flower_sample *s)
+static __always_inline void model_update(struct flower_model *m, const struct flower_sample *s)
 {
 	u32 delay_us;
 
@@ -247,7 +246,8 @@ static inline void model_update(struct flower_model *m, const struct flower_samp
 		model_start(m, s);
 
 	delay_us = model_delay_us(m, s);
-	model_follow_stretch(m, s->rtt_us - delay_us, delay_us);
+	if (m->stretch || delay_us != s->rtt_us)
+		model_follow_stretch(m, s->rtt_us - delay_us, delay_us);
 	m->base_fall_us = less_or_zero(m->base_us, delay_us);
 	m->base_us -= m->base_fall_us;
 	model_record(m, s, delay_us);

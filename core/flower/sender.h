@@ -27,22 +27,28 @@
  * struct flower_sender - the back end's state
  * @control: the latest report, and the events since the last ACK
  * @rtt_us: the latest round trip
- * @deciding: flower has had its first sample
- * @one_pair: packets go one pair at a time
+ * @pacing_rate: what flower's latest decision comes to
+ * @cwnd: likewise
+ * @clocked_flight: the least flight at which the ACKs can pace us; U32_MAX if none
+ * @pairs: packets go in pairs
  * @clocked: the ACKs pace us, and no timer does
+ * @deciding: flower has had its first sample
  */
 struct flower_sender {
 	struct control	control;
 	u32		rtt_us;
-	bool		deciding;
-	bool		one_pair;
+	u64		pacing_rate;
+	u32		cwnd;
+	u32		clocked_flight;
+	bool		pairs;
 	bool		clocked;
+	bool		deciding;
 };
 
 /**
  * struct sender_ack - an ACK.  Counts of packets are at most PACKETS_MAX.
  * @sample: flower_sender_ack() fills in events, restart_window and half_pair
- * @unrepaired: packets lost and not yet sent again
+ * @unrepaired: packets lost and not yet sent again; if none, the rest is not read
  * @outstanding: packets from the oldest unacknowledged one to the newest sent
  * @ssthresh: the stack's slow-start threshold
  * @srtt_us: its smoothed round trip, at most DELAY_MAX_US
@@ -84,27 +90,30 @@ static inline void sender_decide_blind(const struct flower_sample *s, struct flo
 	};
 }
 
-static inline void sender_decide(struct flower_sender *snd, struct flower *f,
-				 struct flower_sample *s, struct flower_decision *d)
+/* Returns whether there is a new decision. */
+static __always_inline bool sender_decide(struct flower_sender *snd, struct flower *f,
+					  struct flower_sample *s, struct flower_decision *d)
 {
 	struct control *c = &snd->control;
 
 	s->events = c->events;
 	s->restart_window = c->window;
-	s->half_pair = snd->one_pair && s->in_flight % 2;
+	s->half_pair = snd->pairs && snd->cwnd == 2 && s->in_flight % 2;
 	c->events = 0;
 
 	if (!f) {
 		sender_decide_blind(s, d);
-		return;
+		return true;
 	}
-	/* The memory came late, so start as a new connection would. */
-	if (!snd->deciding && !(s->events & EVENT_START)) {
-		s->events = EVENT_START;
-		s->restart_window = WINDOW_INITIAL;
+	if (!snd->deciding) {
+		snd->deciding = true;
+		/* If the memory came late, start as a new connection would. */
+		if (!(s->events & EVENT_START)) {
+			s->events = EVENT_START;
+			s->restart_window = WINDOW_INITIAL;
+		}
 	}
-	snd->deciding = true;
-	flower_update(f, s, d);
+	return flower_update(f, s, d);
 }
 
 static inline void sender_keep_report(struct control *c, const struct flower_info *report)
@@ -118,50 +127,66 @@ static inline void sender_keep_report(struct control *c, const struct flower_inf
 	c->mode = report->mode;
 }
 
-/* Send whole pairs, and pause after each round to make up for the excess. */
-static inline void sender_send_pairs(struct flower_sender *snd, const struct flower_sample *s,
-				     const struct flower_decision *d, struct sender_orders *o)
+/* Send whole pairs.  Returns the pause that makes up for a round's excess. */
+static inline u32 sender_plan_pairs(struct flower_sender *snd, u32 mss,
+				    const struct flower_decision *d)
 {
-	u32 pairs = div_u64(d->flight_bytes + 2 * s->mss - 1, 2 * s->mss);
-	u64 extra_bytes = (u64)pairs * 2 * s->mss - d->flight_bytes;
+	u32 packets = 2 * div_u64(d->flight_bytes + 2 * mss - 1, 2 * mss);
+	u64 extra_bytes = (u64)packets * mss - d->flight_bytes;
 
-	snd->one_pair = pairs == 1;
-	/* Always leave room for an even number. */
-	o->cwnd = 2 * pairs - s->in_flight % 2;
-	o->pacing_rate = window_rate(WINDOW_UNIT, s->mss, ACK_TIMER_US);
-	if (d->round_end)
-		o->pause_us = min_t(u64, div64_u64(snd->rtt_us * extra_bytes, d->flight_bytes),
-				    PAUSE_MAX_US);
+	snd->pairs = true;
+	snd->cwnd = packets;
+	snd->pacing_rate = window_rate(WINDOW_UNIT, mss, ACK_TIMER_US);
+	if (!d->round_end)
+		return 0;
+	return min_t(u64, div64_u64(snd->rtt_us * extra_bytes, d->flight_bytes), PAUSE_MAX_US);
 }
 
-static inline void sender_send_evenly(const struct flower_sample *s,
-				      const struct flower_decision *d, struct sender_orders *o)
+static inline void sender_plan_evenly(struct flower_sender *snd, u32 mss,
+				      const struct flower_decision *d)
 {
-	u32 packets = div_u64(d->flight_bytes + s->mss - 1, s->mss);
+	u32 packets = div_u64(d->flight_bytes + mss - 1, mss);
 
 	/*
 	 * One more packet stands in for the one whose ACK the receiver holds back, if the
 	 * buffer has room for it or there would be no pair without it.
 	 */
-	o->cwnd = packets + (!d->shallow || packets == 1);
-	o->pacing_rate = d->rate;
+	snd->cwnd = packets + (!d->shallow || packets == 1);
+	snd->pacing_rate = d->rate;
+
+	/*
+	 * While a queue stands, the bottleneck spaces the ACKs evenly, and they pace us.  A
+	 * timer would add nothing but a tenth to the stack's work.  It is needed again once
+	 * an ACK makes room for a burst, as after a gap in the data or the ACKs.
+	 */
+	if (d->queue_stands) {
+		packets = div_u64(d->flight_bytes, mss);
+		snd->clocked_flight = packets - min_t(u32, packets, SENDER_BURST_PACKETS);
+		snd->clocked |= d->round_end;
+	}
 }
 
-/*
- * While a queue stands, the bottleneck spaces the ACKs evenly, and they pace us.  A
- * timer would add nothing but a tenth to the stack's work.  It is needed again once
- * an ACK makes room for a burst, as after a gap in the data or the ACKs.
- */
-static inline bool sender_is_clocked(const struct flower_sender *snd, const struct flower_sample *s,
-				     const struct flower_decision *d)
+/* Work out what a decision means for every ACK until the next.  Returns the pause. */
+static SELDOM u32 sender_plan(struct flower_sender *snd, u32 mss, const struct flower_decision *d)
 {
-	return d->queue_stands && (snd->clocked || d->round_end) && !s->recovering &&
-	       (u64)(s->in_flight + SENDER_BURST_PACKETS + 1) * s->mss > d->flight_bytes;
+	sender_keep_report(&snd->control, &d->report);
+	snd->pairs = false;
+	snd->clocked_flight = U32_MAX;
+	if (d->train) {
+		snd->cwnd = max_t(u32, div_u64(d->flight_bytes, mss), 1);
+		snd->pacing_rate = SENDER_UNPACED;
+	} else if (d->rate < window_rate(WINDOW_UNIT, mss, ACK_TIMER_US)) {
+		return sender_plan_pairs(snd, mss, d);
+	} else {
+		sender_plan_evenly(snd, mss, d);
+	}
+	return 0;
 }
 
 /* Repairs go at the pace of the ACKs, however small our flight. */
-static inline void sender_allow_repairs(const struct flower_sender *snd,
-					const struct sender_ack *ack, struct sender_orders *o)
+static __always_inline void sender_allow_repairs(const struct flower_sender *snd,
+						 const struct sender_ack *ack,
+						 struct sender_orders *o)
 {
 	const struct flower_sample *s = &ack->sample;
 	u32 cwnd = repair_cwnd(s->in_flight, s->acked, ack->unrepaired, ack->ssthresh);
@@ -175,31 +200,27 @@ static inline void sender_allow_repairs(const struct flower_sender *snd,
 }
 
 /* @f is NULL for as long as there is no memory for it. */
-static inline void flower_sender_ack(struct flower_sender *snd, struct flower *f,
-				     struct sender_ack *ack, struct sender_orders *o)
+static __always_inline void flower_sender_ack(struct flower_sender *snd, struct flower *f,
+					      struct sender_ack *ack, struct sender_orders *o)
 {
+	struct flower_decision d __uninitialized;
 	struct flower_sample *s = &ack->sample;
-	struct flower_decision d;
-	bool clocked = false;
 
-	sender_decide(snd, f, s, &d);
-	sender_keep_report(&snd->control, &d.report);
+	*o = (struct sender_orders) {};
 	if (s->rtt_us)
 		snd->rtt_us = s->rtt_us;
-
-	*o = (struct sender_orders) { .target_us = d.target_us, .trace = d.round_timed };
-	snd->one_pair = false;
-	if (d.train) {
-		o->cwnd = max_t(u32, div_u64(d.flight_bytes, s->mss), 1);
-		o->pacing_rate = SENDER_UNPACED;
-	} else if (d.rate < window_rate(WINDOW_UNIT, s->mss, ACK_TIMER_US)) {
-		sender_send_pairs(snd, s, &d, o);
-	} else {
-		sender_send_evenly(s, &d, o);
-		clocked = sender_is_clocked(snd, s, &d);
+	if (sender_decide(snd, f, s, &d)) {
+		o->pause_us = sender_plan(snd, s->mss, &d);
+		o->target_us = d.target_us;
+		o->trace = d.round_timed;
 	}
-	snd->clocked = clocked;
-	o->needs_timer = !clocked;
+
+	if (s->in_flight < snd->clocked_flight || s->recovering)
+		snd->clocked = false;
+	o->needs_timer = !snd->clocked;
+	o->pacing_rate = snd->pacing_rate;
+	/* Pairs need room for an even number. */
+	o->cwnd = snd->cwnd - (snd->pairs && s->in_flight % 2);
 	if (ack->unrepaired)
 		sender_allow_repairs(snd, ack, o);
 }

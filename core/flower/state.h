@@ -34,6 +34,8 @@ struct age {
  * @output: the rule base's latest, as struct flower_info has it
  * @error: its input
  * @state: enum flower_state
+ * @decided_mss: the MSS that the last decision was for
+ * @decided_stretch: and the model's stretch then
  * @ms_since_rival: time since the last sign of someone else, up to ALONE_MS
  * @lull_ms: the longest lull that a rival has lately come back from
  * @lossy: the path loses packets with no queue at all
@@ -56,6 +58,8 @@ struct flower {
 	s16	output;
 	s16	error;
 	u8	state;
+	u16	decided_mss;
+	u16	decided_stretch;
 
 	u16	ms_since_rival;
 	u16	lull_ms;

@@ -8,13 +8,17 @@
 struct flower {
 	struct flower_decision	decision;
 	struct flower_sample	seen;
+	bool			stands;
 };
 
-static void flower_update(struct flower *f, const struct flower_sample *s,
+static bool flower_update(struct flower *f, const struct flower_sample *s,
 			  struct flower_decision *d)
 {
 	f->seen = *s;
+	if (f->stands)
+		return false;
 	*d = f->decision;
+	return true;
 }
 
 #include "core/flower/sender.h"
@@ -69,6 +73,20 @@ static void a_flight_is_paced_with_a_spare_packet_if_it_fits(void **state)
 	assert_int_equal(deliver(&fl, 19, false).cwnd, 21);
 	fl.core.decision.flight_bytes = MSS / 2;
 	assert_int_equal(deliver(&fl, 0, false).cwnd, 2);
+}
+
+static void a_decision_stands_until_the_next_but_pauses_once(void **state)
+{
+	struct flow fl = flow_of(1);
+	struct sender_orders first = deliver(&fl, 0, true), later;
+
+	fl.core.stands = true;
+	later = deliver(&fl, 0, true);
+	assert_int_equal(later.cwnd, first.cwnd);
+	assert_int_equal(later.pacing_rate, first.pacing_rate);
+	assert_int_equal(first.pause_us, RTT_US);
+	assert_int_equal(later.pause_us, 0);
+	assert_int_equal(deliver(&fl, 1, false).cwnd, 1);
 }
 
 static void a_train_leaves_at_once(void **state)
@@ -177,6 +195,7 @@ int main(void)
 {
 	const struct CMUnitTest cases[] = {
 		CASE(a_flight_is_paced_with_a_spare_packet_if_it_fits),
+		CASE(a_decision_stands_until_the_next_but_pauses_once),
 		CASE(a_train_leaves_at_once),
 		CASE(pairs_and_pauses_average_a_small_flight),
 		CASE(a_pause_has_a_limit_and_needs_no_fresh_round_trip),
