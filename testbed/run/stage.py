@@ -41,7 +41,8 @@ def trace_kb(scenario: Scenario, for_tools: bool) -> int:
     flow_seconds = sum(flow.stop_s - flow.start_s for flow in scenario.flows if flow.cc)
     flow_seconds = min(flow_seconds, size.samples(scenario) * scenario.sample_s)
     events = 2 * flow_seconds / max(scenario.link.rtt_s, 1e-4)
-    least_kb = TOOLS_TRACE_KB if for_tools else 64
+    # Tools bring flows of their own, and modules may bring events.
+    least_kb = TOOLS_TRACE_KB if for_tools or scenario.module_dirs else 64
     return min(least_kb + round(events * TRACE_EVENT_BYTES / 1024), MAX_TRACE_KB)
 
 
