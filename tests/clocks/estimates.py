@@ -32,6 +32,17 @@ class Round(NamedTuple):
     error_ms: float
 
 
+def waits(result):
+    """From module/odd_clock.c: when each span of packets began, and its least and longest wait."""
+    assert not result.data["lost_trace_events"]
+    trace = result.data["other_traces"]["0"]  # the events name no port
+    ages = zip(trace["time_s"], trace["age_us"], strict=True)
+    return (
+        [time_s - age_us / 1e6 for time_s, age_us in ages],
+        *([wait_us / 1000 for wait_us in trace[name]] for name in ("least_us", "most_us")),
+    )
+
+
 @dataclass(frozen=True)
 class Estimate:
     name: str
@@ -61,27 +72,28 @@ class Estimate:
             "duration": f"{self.duration_s}s",
             "sample": f"{self.cycle_s / 120}s",
             "link": {"rate": self.rate, "rtt": f"{RTT_S}s", "buffer": "300ms"},
-            "probe": {"every": "20ms"},
+            "probe": {"every": "never"},
             "flow": [{"name": "background", "cc": controller}, *rivals],
             "change": changes,
         }
         return [Experiment(scenario | self.clock.scenario_keys()).label(cc=controller)]
 
     def rounds(self, result):
-        """Each round's estimate, against what a probe met while its packets were sent.
+        """Each round's estimate, against the waits that its own packets had in the queue.
 
+        A probe would not do: between two probes the queue dips by a packet's time or more.
         An estimate from round trips is allowed the reverse queue too.
         """
-        sent_s, queue_ms = result.probe_series
+        sent_s, lows_ms, highs_ms = waits(result)
         trace = result.flow("background")["trace"]
         for time_s, mode, qdelay_us in zip(
             trace["time_s"], trace["mode"], trace["qdelay_us"], strict=True
         ):
             last = max(1, bisect.bisect(sent_s, time_s - RTT_S))
             # A round's first packet left two round trips ago.
-            since_s = time_s - 2 * (RTT_S + REVERSE_QUEUE_S + queue_ms[last - 1] / 1000)
-            met_ms = queue_ms[max(0, bisect.bisect(sent_s, since_s) - 1) : last + 1]
-            least_ms, most_ms = min(met_ms), max(met_ms)
+            since_s = time_s - 2 * (RTT_S + REVERSE_QUEUE_S + highs_ms[last - 1] / 1000)
+            spans = slice(max(0, bisect.bisect(sent_s, since_s) - 1), last)
+            least_ms, most_ms = min(lows_ms[spans]), max(highs_ms[spans])
             if mode == "rtt" and any(
                 start_s < time_s and since_s < stop_s
                 for start_s, stop_s in self.spells(REVERSE_SPELL_S)

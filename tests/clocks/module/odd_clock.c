@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Gives one IPv4 host another TCP timestamp clock, by rewriting its packets in
- * the router next to it.  For the testbed's guests, which have one CPU: nothing
- * is locked.
+ * the router next to it, and traces how long the packets for that host waited.
+ * For the testbed's guests, which have one CPU: nothing is locked.
  */
 #include <linux/inet.h>
 #include <linux/module.h>
@@ -10,6 +10,12 @@
 #include <linux/netfilter_ipv4.h>
 #include <net/ip.h>
 #include <net/tcp.h>
+
+#define CREATE_TRACE_POINTS
+#include "waits_trace.h"
+
+/* A tenth of the cases' round trip, and few enough events for a run of hours. */
+#define WAITS_SPAN_US	20000
 
 static char peer[INET_ADDRSTRLEN];
 module_param_string(peer, peer, sizeof(peer), 0644);
@@ -79,6 +85,29 @@ static u32 odd_stamp(u32 echo)
 	return last_stamp;
 }
 
+/*
+ * One event gives the range of the waits of the packets sent within a span, and
+ * how long ago that began.  A packet still carries the time when TCP sent it,
+ * and has passed the queue but not yet the path's delay.
+ */
+static void note_wait(const struct sk_buff *skb)
+{
+	static u64 span_start_us;
+	static u32 least_us, most_us;
+	u64 now_us = tcp_clock_us(), sent_us = tcp_skb_timestamp_us(skb);
+	u32 wait_us = now_us - sent_us;
+
+	if (sent_us >= span_start_us + WAITS_SPAN_US) {
+		if (span_start_us)
+			trace_odd_clock_waits(now_us - span_start_us, least_us, most_us);
+		span_start_us = sent_us;
+		least_us = U32_MAX;
+		most_us = 0;
+	}
+	least_us = min(least_us, wait_us);
+	most_us = max(most_us, wait_us);
+}
+
 /* The stamp and the echo, which Linux always aligns, or NULL. */
 static __be32 *find_timestamps(struct tcphdr *th)
 {
@@ -115,6 +144,9 @@ static unsigned int rewrite(void *priv, struct sk_buff *skb, const struct nf_hoo
 	if (skb_ensure_writable(skb, ip_hdrlen(skb) + sizeof(struct tcphdr)) ||
 	    skb_ensure_writable(skb, ip_hdrlen(skb) + __tcp_hdrlen(tcp_header(skb))))
 		return NF_DROP;
+
+	if (!from_peer && skb->tstamp)
+		note_wait(skb);
 
 	stamps = find_timestamps(tcp_header(skb));
 	if (stamps && from_peer)
