@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Runs tests/selftests/ on the stock kernels.  Each TAP result is a subtest."""
+"""Runs tests/selftests/ in guests.  Each TAP result is a subtest."""
 
 import re
-import warnings
 
 import pytest
 
@@ -13,33 +12,35 @@ from tests.tap import check_each, tap_results
 SELFTESTS = ROOT / "tests/selftests"
 PROGRAMS = sorted(path.name for path in SELFTESTS.glob("*.py"))
 KSFT_FAIL, KSFT_SKIP = 1, 4
-SECOND_TRIES_MAX = 2
+# The modules share all that depends on the kernel's version, in kernel/.  So on a stock kernel,
+# where emulation is slow, each is loaded and carries a transfer, and one or two run every case.
+FOR_EVERY_MODULE = "defaults_are_as_described,autoload_by_setsockopt,info_follows_the_transfer"
+STOCK_WORDS = {
+    "6.1": f"flower,ledbat,{FOR_EVERY_MODULE}",
+    "6.12": f"flower,{FOR_EVERY_MODULE}",  # User-Mode Linux has the same source
+}
 
 
-def with_second_tries(guest, program, output):
-    """The cases poll a live connection, and can miss a moment.  A fault fails twice."""
-    failed = re.findall(r"(?m)^not ok (\d+ (?!clean_kernel_log)(.*))$", output)
-    if len(failed) > SECOND_TRIES_MAX:
-        return output
-    for line, name in failed:
-        if guest.run([SELFTESTS / program, *name.split()], timeout_s=3600).status == 0:
-            warnings.warn(f"{program}: {name} passed at the second try", stacklevel=1)
-            output = output.replace(f"not ok {line}\n", f"ok {line}\n")
-    return output
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_every_case_in_user_mode_linux(program, subtests):
+    result = Guest().run([SELFTESTS / program])
+    assert len(check_each(result.stdout, subtests, result.stderr)) > len(CONTROLLERS) > 0
+    assert bool(result.status) == ("\nnot ok" in result.stdout)
 
 
-@pytest.mark.parametrize("kernel", ["6.1", "6.12"])
-def test_selftests(kernel, subtests):
+@pytest.mark.parametrize("kernel", STOCK_WORDS)
+def test_on_a_stock_kernel(kernel, subtests):
     # In virtual time a busy host changes nothing, and waiting is free.
     guest = Guest(kernel=kernel, icount=0)
-    result = guest.run(["make", "--silent", "-C", SELFTESTS, "run_tests"], timeout_s=3600)
+    make = ["make", "--silent", "-C", SELFTESTS, "run_tests", f"WORDS={STOCK_WORDS[kernel]}"]
+    result = guest.run(make, timeout_s=3600)
     _, *parts = re.split(r"(?m)^# selftests: (.*)\n", result.stdout)
     outputs = dict(zip(parts[::2], parts[1::2], strict=True))
     assert sorted(outputs) == PROGRAMS, result.stderr
-    for program, output in outputs.items():
-        settled = with_second_tries(guest, program, output)
-        assert len(check_each(settled, subtests, result.stderr)) > len(CONTROLLERS) > 0
+    for output in outputs.values():
+        assert len(check_each(output, subtests, result.stderr)) > 1
     assert bool(result.status) == ("\nnot ok" in result.stdout)
+    assert all(f"transfer {name}\n" in outputs["reporting.py"] for name in CONTROLLERS)
     assert ("microseconds" in outputs["timestamps.py"]) == (kernel == "6.12")
 
 

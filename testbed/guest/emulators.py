@@ -21,6 +21,7 @@ QEMU_KERNEL_ARGUMENTS = (
     "console=ttyS0",
     "panic=-1",  # with -no-reboot, QEMU exits
     "mitigations=off",
+    "norandmaps",  # QEMU then reuses the code that it has translated for an earlier process
     "cryptomgr.notests",
     "no_timer_check",  # it fails on a busy host
     "tsc=reliable",

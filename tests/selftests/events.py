@@ -9,10 +9,11 @@ from lib.flow import MSS, STEP_S
 from lib.ksft import ksft_between, ksft_eq, ksft_run, ksft_true, ksft_variants
 from lib.netns import sysctl_changed
 from lib.path import RTT_MS, running, shared_link
-from lib.sockets import CA_LOSS, CA_OPEN
+from lib.sockets import CA_LOSS
 
 OPEN_WINDOW = 32
 INITIAL_WINDOW = 10
+START_UP_S = 3  # by when flower has measured the path, for which it lowers its window
 UNDO_COUNTERS = ("TCPFullUndo", "TCPPartialUndo", "TCPDSACKUndo", "TCPLossUndo")
 link = shared_link()
 link.client.sysctl("net.ipv4.tcp_ecn", 1)
@@ -35,37 +36,39 @@ def ecn_marks_shrink_the_window(controller):
 
 
 def a_timeout_shrinks_the_window_until_the_path_is_back(controller):
+    """The first ACK brings the news, and the next is a round trip away."""
     with running(link, controller) as flow:
+        # dgledbat's gain follows the link's rate: with no limit, one ACK wins any window back.
+        link.client.netem("rate 8mbit")
         flow.open_window(OPEN_WINDOW)
         link.client.netem("loss 100%")
         flow.send_until(lambda: flow.tcp("ca_state") == CA_LOSS, "a timeout")
-        before = flow.window
+        before, acked = flow.window, flow.tcp("bytes_acked")
         link.client.netem("")
-        # Its start-up gain can win the window back in the very ACK that shrinks it.
-        if controller != "dgledbat":
-            flow.send_until(lambda: flow.window <= before / 2, "the window to shrink")
+        flow.send_until(lambda: flow.tcp("bytes_acked") > acked, "an ACK")
+        ksft_between(0, flow.window, before / 2, "window")
         flow.open_window(INITIAL_WINDOW)
         flow.drain()
 
 
 def a_spurious_loss_is_undone(controller):
-    """A few packets come late enough to be resent, and the ACKs then show the mistake."""
+    """One packet comes late enough to be resent, and the ACKs then show the mistake."""
     with running(link, controller) as flow:
+        if controller == "dgledbat":
+            # Its gain follows the spacing of ACKs.  A rate for the data would let nothing overtake.
+            link.server.netem(f"delay {RTT_MS}ms rate 2mbit")
         flow.open_window(OPEN_WINDOW)
-        earlier_undos = undos()
-        windows = []
-
-        def is_undone():
-            is_open = flow.tcp("ca_state") == CA_OPEN
-            if is_open:
-                windows.append(flow.window)
-            return is_open and undos() > earlier_undos
-
-        link.client.netem(f"delay {0.7 * RTT_MS}ms reorder 98%")
-        flow.send_until(is_undone, "an undo")
-        before, after = windows[-2:]
-        # A loss takes half.  The added delay may take a little meanwhile.
-        ksft_true(after >= 0.75 * before, f"the window went from {before} to {after}")
+        flow.send_for(START_UP_S)
+        flow.drain()
+        before, earlier_undos = flow.window, undos()
+        ksft_true(before >= OPEN_WINDOW, f"a window of only {before}")
+        link.client.netem(f"delay {0.7 * RTT_MS}ms")
+        flow.offer(MSS)
+        link.client.netem("")
+        flow.send_until(lambda: undos() > earlier_undos, "an undo")
+        # A loss takes half.  The round trips before it may steer by a little.
+        after = flow.window
+        ksft_true(after >= 0.99 * before, f"the window went from {before} to {after}")
 
 
 def window_after_a_pause(controller):

@@ -25,8 +25,6 @@ def verdict(check):
 def main():
     if not os.environ.get("FLOWER_GUEST"):
         sys.exit("these checks change the kernel, so they run only in a guest")
-    # QEMU then reuses the code that it has translated for an earlier process.
-    Path("/proc/sys/kernel/randomize_va_space").write_text("0")
     module = importlib.import_module(f"inside.{sys.argv[1]}")
     verdicts = {}
     for name in sys.argv[2:] or checks_of(module):

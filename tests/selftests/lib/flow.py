@@ -70,10 +70,13 @@ class Flow:
     def tcp(self, field):
         return tcp_info(self.sender, field)
 
+    def offer(self, size):
+        with contextlib.suppress(BlockingIOError):
+            self.sent += self.sender.send(bytes(size))
+
     def step(self, offer=WINDOW_PACKETS * MSS):
         """Write up to `offer` bytes, let a moment pass, and read what has come."""
-        with contextlib.suppress(BlockingIOError):
-            self.sent += self.sender.send(bytes(offer))
+        self.offer(offer)
         time.sleep(STEP_S)
         with contextlib.suppress(BlockingIOError):
             self.received += len(self.receiver.recv(4 * WINDOW_PACKETS * MSS))

@@ -84,9 +84,10 @@ def run_case(number, name, case):
 
 
 def ksft_run(cases, words=sys.argv[1:]):
-    """Run the cases whose names hold all these words, and exit."""
+    """Run the cases whose names hold all these words, and exit.  "a,b" is either word."""
     log = KernelLog()
-    cases = [case for case in cases if set(words) <= set(case[0].split())]
+    wanted = [set(word.split(",")) for word in words]
+    cases = [case for case in cases if all(either & set(case[0].split()) for either in wanted)]
     ksft_require(cases, "no such case")
     cases.append(("clean_kernel_log", lambda: ksft_eq(log.complaints(), [], "kernel log")))
     print(f"TAP version 13\n1..{len(cases)}")
