@@ -55,17 +55,19 @@ static struct cc_param paper_target_ms = CC_WHOLE(100, 1, 1000);
 module_param_cb(paper_target_ms, &cc_param_ops, &paper_target_ms, 0644);
 MODULE_PARM_DESC(paper_target_ms, "flower_paper: queuing delay to aim for, 1 to 1000 ms (default 100)");
 
-static void tcp_flower_control(CONG_CONTROL_PARAMS)
+/* noinline keeps the compiler from splitting it in two. */
+static noinline void tcp_flower_control(CONG_CONTROL_PARAMS)
 {
 	struct flower_socket *fs = inet_csk_ca(sk);
+	struct sender_orders orders __uninitialized;
 	struct sender_ack ack __uninitialized;
-	struct sender_orders orders;
 
 	if (!flower_socket_read(sk, rs, &ack))
 		return;
 	ack.sample.target_us = cc_param_ms_to_us(&target_ms);
 	flower_sender_ack(&fs->sender, flower_socket_state(sk), &ack, &orders);
-	flower_socket_obey(sk, &orders);
+	if (orders.changed)
+		flower_socket_obey(sk, &orders);
 }
 
 static void tcp_flower_paper_control(CONG_CONTROL_PARAMS)

@@ -79,6 +79,17 @@ static inline u32 flower_socket_acked_bytes(struct sock *sk, const struct rate_s
 	return bytes;
 }
 
+/* Counts are seldom out of range, so one test serves them all. */
+static inline void flower_socket_saturate(struct flower_sample *s)
+{
+	if (likely((s->acked | s->trip_packets | s->in_flight | s->peak_flight) <= PACKETS_MAX))
+		return;
+	s->acked = cc_packets(s->acked);
+	s->trip_packets = cc_packets(max_t(s32, s->trip_packets, 0));	/* -1 is unknown */
+	s->in_flight = cc_packets(s->in_flight);
+	s->peak_flight = cc_packets(s->peak_flight);
+}
+
 /*
  * Describe an ACK.  Returns false if it is part of the handshake.  An initialiser
  * would clear the whole structure first, at a cost that shows on every ACK.
@@ -97,11 +108,11 @@ static __always_inline bool flower_socket_read(struct sock *sk, const struct rat
 	s->min_rtt_us	= cc_min_rtt_us(tp);
 	s->tsval	= tp->rx_opt.rcv_tsval;
 	s->mss		= clamp_t(u32, tp->mss_cache, 1, U16_MAX);
-	s->acked	= cc_packets(rs->acked_sacked);
+	s->acked	= rs->acked_sacked;
 	s->acked_bytes	= flower_socket_acked_bytes(sk, rs);
 	s->delivered	= tp->delivered;
-	s->trip_packets	= cc_packets(max(rs->delivered, 0));
-	s->in_flight	= cc_packets(tcp_packets_in_flight(tp));
+	s->trip_packets	= rs->delivered;
+	s->in_flight	= tcp_packets_in_flight(tp);
 	s->peak_flight	= cc_flight(tp);
 	s->has_tsval	= cc_has_tsval(tp);
 	s->app_limited	= rs->is_app_limited;
@@ -112,6 +123,7 @@ static __always_inline bool flower_socket_read(struct sock *sk, const struct rat
 	s->lost		= 0;
 	s->holes	= 0;
 	ack->unrepaired	= 0;
+	flower_socket_saturate(s);
 	if (likely(!rs->losses && !tp->lost_out))
 		return true;
 

@@ -61,8 +61,8 @@ static inline u32 cc_flight(const struct tcp_sock *tp)
 {
 	/* Batching can hold a few segments back from a window that is in use. */
 	if (tp->is_cwnd_limited)
-		return cc_packets(max(tcp_snd_cwnd(tp), tp->max_packets_out));
-	return cc_packets(tp->max_packets_out);
+		return max(tcp_snd_cwnd(tp), tp->max_packets_out);
+	return tp->max_packets_out;
 }
 
 static inline bool cc_ends_round(const struct sock *sk, const struct rate_sample *rs)
@@ -127,7 +127,7 @@ static __always_inline bool cc_read_ack(struct sock *sk, const struct rate_sampl
 		.min_rtt_us	= cc_min_rtt_us(tp),
 		.tsval		= tp->rx_opt.rcv_tsval,
 		.acked		= cc_packets(rs->acked_sacked),
-		.flight		= cc_flight(tp),
+		.flight		= cc_packets(cc_flight(tp)),
 		.ssthresh	= cc_packets(tp->snd_ssthresh),
 		.events		= c->events,
 		.has_tsval	= cc_has_tsval(tp),

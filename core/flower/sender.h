@@ -32,6 +32,7 @@
  * @clocked_flight: the least flight at which the ACKs can pace us; U32_MAX if none
  * @pairs: packets go in pairs
  * @clocked: the ACKs pace us, and no timer does
+ * @repairing: the last ACK left packets to be sent again
  * @deciding: flower has had its first sample
  */
 struct flower_sender {
@@ -42,6 +43,7 @@ struct flower_sender {
 	u32		clocked_flight;
 	bool		pairs;
 	bool		clocked;
+	bool		repairing;
 	bool		deciding;
 };
 
@@ -69,6 +71,7 @@ struct sender_ack {
  * @target_us: for the trace event
  * @needs_timer: if not, packets may leave as soon as @cwnd lets them
  * @trace: fire the trace event
+ * @changed: if not, these are the last ACK's orders, with no pause and no trace
  */
 struct sender_orders {
 	u64	pacing_rate;
@@ -77,6 +80,7 @@ struct sender_orders {
 	u32	target_us;
 	bool	needs_timer;
 	bool	trace;
+	bool	changed;
 };
 
 /* Without memory for flower, harm nobody: a pair every other round trip, at most. */
@@ -213,10 +217,17 @@ static __always_inline void flower_sender_ack(struct flower_sender *snd, struct 
 		o->pause_us = sender_plan(snd, s->mss, &d);
 		o->target_us = d.target_us;
 		o->trace = d.round_timed;
+		o->changed = true;
+	}
+	if (snd->clocked && (s->in_flight < snd->clocked_flight || s->recovering)) {
+		snd->clocked = false;
+		o->changed = true;
+	}
+	if (snd->pairs || snd->repairing || ack->unrepaired) {
+		snd->repairing = ack->unrepaired;
+		o->changed = true;
 	}
 
-	if (s->in_flight < snd->clocked_flight || s->recovering)
-		snd->clocked = false;
 	o->needs_timer = !snd->clocked;
 	o->pacing_rate = snd->pacing_rate;
 	/* Pairs need room for an even number. */

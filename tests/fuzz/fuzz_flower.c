@@ -6,7 +6,8 @@
 const u32 controller_least_window = 1;
 
 static struct flower flower;
-static u32 target_us, mss, repaired_parts, cwnd;
+static struct sender_orders last;
+static u32 target_us, mss, repaired_parts;
 
 void controller_tune(void)
 {
@@ -20,7 +21,7 @@ u32 controller_cwnd(const void *state)
 	const struct flower_sender *sender = state;
 
 	/* Before the first ACK it is the stack's. */
-	return min(sender->control.events & EVENT_START ? 10 : cwnd, PACKETS_MAX);
+	return min(sender->control.events & EVENT_START ? 10 : last.cwnd, PACKETS_MAX);
 }
 
 static struct sender_ack describe(const struct ack *ack)
@@ -68,9 +69,14 @@ void controller_ack(void *state, const struct ack *ack)
 	sender->control.events = ack->events;
 	flower_sender_ack(sender, blind ? NULL : &flower, &described, &orders);
 
-	cwnd = orders.cwnd;
-	require(cwnd, "cwnd lets something be sent");
-	require(cwnd <= max(blind ? 2 : PACKETS_MAX + 1, details.in_flight + described.unrepaired),
+	require(orders.changed ||
+		(!ack->events && !orders.pause_us && !orders.trace && orders.cwnd == last.cwnd &&
+		 orders.pacing_rate == last.pacing_rate && orders.needs_timer == last.needs_timer),
+		"orders that claim to be the last ones are");
+	last = orders;
+	require(orders.cwnd, "cwnd lets something be sent");
+	require(orders.cwnd <= max(blind ? 2 : PACKETS_MAX + 1,
+				   details.in_flight + described.unrepaired),
 		"only repairs take cwnd beyond its bound");
 	require(orders.pacing_rate, "the pacing rate is never zero, which would mean no pacing");
 	require(orders.pause_us <= PAUSE_MAX_US, "the pause is within its bounds");
