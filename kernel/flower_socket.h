@@ -82,8 +82,10 @@ static inline u32 flower_socket_acked_bytes(struct sock *sk, const struct rate_s
 /* Counts are seldom out of range, so one test serves them all. */
 static inline void flower_socket_saturate(struct flower_sample *s)
 {
-	if (likely((s->acked | s->trip_packets | s->in_flight | s->peak_flight) <= PACKETS_MAX))
+	if (likely((s->acked | s->trip_packets | s->in_flight | s->peak_flight) <= PACKETS_MAX &&
+		   s->mss - 1 < U16_MAX))
 		return;
+	s->mss = clamp_t(u32, s->mss, 1, U16_MAX);
 	s->acked = cc_packets(s->acked);
 	s->trip_packets = cc_packets(max_t(s32, s->trip_packets, 0));	/* -1 is unknown */
 	s->in_flight = cc_packets(s->in_flight);
@@ -107,7 +109,7 @@ static __always_inline bool flower_socket_read(struct sock *sk, const struct rat
 	s->rtt_us	= cc_rtt_sample_us(sk, rs);
 	s->min_rtt_us	= cc_min_rtt_us(tp);
 	s->tsval	= tp->rx_opt.rcv_tsval;
-	s->mss		= clamp_t(u32, tp->mss_cache, 1, U16_MAX);
+	s->mss		= tp->mss_cache;
 	s->acked	= rs->acked_sacked;
 	s->acked_bytes	= flower_socket_acked_bytes(sk, rs);
 	s->delivered	= tp->delivered;

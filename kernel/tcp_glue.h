@@ -38,6 +38,14 @@ static inline struct control *cc_control(const struct sock *sk)
 	return inet_csk_ca(sk);
 }
 
+/* From 1 to DELAY_MAX_US.  It nearly always is, and one test is cheaper than two. */
+static inline u32 cc_delay_us(unsigned long delay_us)
+{
+	if (likely(delay_us - 1 < DELAY_MAX_US))
+		return delay_us;
+	return delay_us ? DELAY_MAX_US : 1;
+}
+
 static inline u32 cc_packets(u32 packets)
 {
 	return min(packets, PACKETS_MAX);
@@ -54,7 +62,7 @@ static inline u32 cc_rtt_sample_us(const struct sock *sk, const struct rate_samp
 	if (inet_csk(sk)->icsk_ca_state >= TCP_CA_Recovery &&
 	    !after(rs->last_end_seq, tcp_sk(sk)->snd_una))
 		return 0;
-	return clamp_t(long, rs->rtt_us, 1, DELAY_MAX_US);
+	return cc_delay_us(rs->rtt_us);
 }
 
 static inline u32 cc_flight(const struct tcp_sock *tp)
@@ -72,7 +80,7 @@ static inline bool cc_ends_round(const struct sock *sk, const struct rate_sample
 
 static inline u32 cc_min_rtt_us(const struct tcp_sock *tp)
 {
-	return clamp_t(u32, tcp_min_rtt(tp), 1, DELAY_MAX_US);
+	return cc_delay_us(tcp_min_rtt(tp));
 }
 
 static inline u32 cc_srtt_us(const struct tcp_sock *tp)

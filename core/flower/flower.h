@@ -54,8 +54,10 @@ static SELDOM void flower_decide(struct flower *f, const struct flower_sample *s
 {
 	policy_update(f, s);
 	flower_write_decision(f, s->mss, d);
-	f->decided_mss = s->mss;
-	f->decided_stretch = f->model.stretch;
+	/* The other phases look at every delay. */
+	f->decided_for.delay_us = f->phase == PHASE_STEER ? flower_alarming_us(f) : 0;
+	f->decided_for.stretch = f->model.stretch;
+	f->decided_for.mss = s->mss;
 }
 
 /*

@@ -214,8 +214,7 @@ static inline void model_count_round(struct flower_model *m, const struct flower
 {
 	if (s->events & EVENT_START)
 		model_restart_round(m, s);
-	m->round_end = s->trip_packets &&
-		       (s32)(s->delivered - s->trip_packets - m->round_delivered) >= 0;
+	m->round_end = s->trip_packets && s->trip_packets <= s->delivered - m->round_delivered;
 	if (!m->round_end)
 		return;
 	m->round_packets = s->delivered - m->round_delivered;

@@ -177,14 +177,14 @@ static inline void policy_follow_base(struct flower *f)
 	}
 }
 
-/* Most samples of a steering flow only widen the round's range. */
+/* Most samples only widen the round's range. */
 static inline bool policy_has_news(const struct flower *f, const struct flower_sample *s)
 {
 	const struct flower_model *m = &f->model;
 
-	return f->phase != PHASE_STEER || m->round_end || s->events || s->lost || m->base_fall_us ||
-	       m->stretch != f->decided_stretch || s->mss != f->decided_mss ||
-	       flower_is_alarming(f, m->high_us);
+	return m->round_end || m->high_us > f->decided_for.delay_us || s->events || s->lost ||
+	       m->base_fall_us || m->stretch != f->decided_for.stretch ||
+	       s->mss != f->decided_for.mss;
 }
 
 static inline void policy_update(struct flower *f, const struct flower_sample *s)

@@ -34,8 +34,7 @@ struct age {
  * @output: the rule base's latest, as struct flower_info has it
  * @error: its input
  * @state: enum flower_state
- * @decided_mss: the MSS that the last decision was for
- * @decided_stretch: and the model's stretch then
+ * @decided_for: the last decision stands up to this delay, at this stretch and MSS
  * @ms_since_rival: time since the last sign of someone else, up to ALONE_MS
  * @lull_ms: the longest lull that a rival has lately come back from
  * @lossy: the path loses packets with no queue at all
@@ -58,8 +57,11 @@ struct flower {
 	s16	output;
 	s16	error;
 	u8	state;
-	u16	decided_mss;
-	u16	decided_stretch;
+	struct {
+		u32	delay_us;
+		u32	stretch;
+		u32	mss;
+	} decided_for;
 
 	u16	ms_since_rival;
 	u16	lull_ms;
@@ -131,9 +133,14 @@ static inline void flower_set_alarm(struct flower *f, const struct flower_sample
 	f->alarm_us = coarse_us(alarm_us + model_noise_us(&f->model));
 }
 
+static inline u32 flower_alarming_us(const struct flower *f)
+{
+	return f->model.base_us + model_noise_us(&f->model) + f->alarm_us;
+}
+
 static inline bool flower_is_alarming(const struct flower *f, u32 delay_us)
 {
-	return delay_us > f->model.base_us + model_noise_us(&f->model) + f->alarm_us;
+	return delay_us > flower_alarming_us(f);
 }
 
 static inline u32 flower_floor(const struct flower *f)
