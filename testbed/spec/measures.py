@@ -7,7 +7,7 @@ from collections.abc import Callable
 from ..report.metrics import ALONE, METRICS
 from . import fields
 from .fields import Table
-from .scenario import Flow, Measure
+from .scenario import Flow, Link, Measure
 from .units import RATE, bits_per_second, percent, seconds
 
 KEYS = "metric flows without of from to at_least at_most"
@@ -22,7 +22,9 @@ GOAL_PARSERS: dict[str, Callable[[object], float]] = {
 }
 
 
-def parse_measures(top: Table, flows: tuple[Flow, ...], duration_s: float) -> tuple[Measure, ...]:
+def parse_measures(
+    top: Table, link: Link, flows: tuple[Flow, ...], duration_s: float
+) -> tuple[Measure, ...]:
     table = top.table("measure", None)
     if not table.values:
         return default_measures(flows)
@@ -30,11 +32,22 @@ def parse_measures(top: Table, flows: tuple[Flow, ...], duration_s: float) -> tu
         table.fail("", f"that is over {MAX_MEASURES} measures: use fewer")
     names = dict.fromkeys([flow.group for flow in flows] + [flow.name for flow in flows])
     known = fields.several(fields.choice(names))
-    return tuple(parse_measure(name, table.table(name, KEYS), known, duration_s) for name in table)
+    return tuple(
+        parse_measure(name, table.table(name, KEYS), link, known, duration_s) for name in table
+    )
+
+
+def reference_bps(link: Link, value: object) -> float:
+    """A rate, or "trace" for the mean of the whole forward recording."""
+    if str(value).strip().lower() != "trace":
+        return RATE(value)
+    if not (link.forward.replay and link.forward.replay.trace):
+        raise ValueError('the link has no trace: write a rate, like "10Mbit"')
+    return link.forward.fastest_bps
 
 
 def parse_measure(
-    name: str, table: Table, known: Callable[[object], list[str]], duration_s: float
+    name: str, table: Table, link: Link, known: Callable[[object], list[str]], duration_s: float
 ) -> Measure:
     if name in METRICS and "metric" not in table:
         metric = name
@@ -61,7 +74,7 @@ def parse_measure(
         at_least=table.get("at_least", goal, None),
         at_most=table.get("at_most", goal, None),
         without=tuple(table.get("without", known, [])),
-        of_bps=table.get("of", RATE, None),
+        of_bps=table.get("of", lambda value: reference_bps(link, value), None),
     )
 
 

@@ -3,6 +3,7 @@
 
 import collections
 import re
+from dataclasses import replace
 
 from dumbbell import cli, made_up
 
@@ -15,7 +16,7 @@ def test_there_are_57_cases_and_a_twin_of_each_recorded_one(tmp_path):
         for name in re.findall(r'(?:trace|file) = "(.*?)"', path.read_text()):
             (tmp_path / name).write_text("1\n2\n")
     jobs = [job for case in field.cases(["flower"], [], tmp_path) for job in case.jobs(Backend())]
-    measures = {job.name: job.scenario.measures for job in jobs}
+    measures = {job.name: [replace(m, of_bps=None) for m in job.scenario.measures] for job in jobs}
     twins = [name for name in measures if name.startswith("twin-")]
     assert (len(measures) - len(twins), len(jobs)) == (57, 3 * len(measures))
     assert all(measure.has_goal for each in measures.values() for measure in each)

@@ -51,6 +51,15 @@ def test_an_unused_chance_is_lost(tmp_path):
     assert udp_ip_mbit(result, "udp", 5, 7) == pytest.approx(0.12, abs=0.007)
 
 
+def test_use_can_be_of_the_whole_recordings_mean(tmp_path):
+    (tmp_path / "t").write_text("\n".join(map(str, [*range(10, 10_001, 10), 40_000])))
+    use = {"metric": "use", "from": "2s"}
+    measures = {"now": use, "mean": use | {"of": "trace"}, "rate": use | {"of": "2.4Mbit"}}
+    link = {"trace": str(tmp_path / "t"), "rtt": "2ms", "buffer": "20p"}
+    figures = api.measured(run({"cc": "reno"}, link=link, measure=measures))
+    assert figures == pytest.approx({"now": 100, "mean": 400, "rate": 50}, rel=0.01)
+
+
 def test_a_trace_from_the_command_line(tmp_path):
     (tmp_path / "up").write_text("\n".join(map(str, range(4, 1001, 4))))
     words = ["--trace", "up", "--rtt", "50ms", "--flow", "cubic", "--duration", "20s"]
