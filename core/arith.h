@@ -16,7 +16,7 @@
 #include <linux/units.h>
 
 /* Keeps a function that few ACKs need from crowding the registers of the rest. */
-#define SELDOM	noinline __maybe_unused
+#define SELDOM	noinline
 
 #else
 

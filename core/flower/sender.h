@@ -173,6 +173,8 @@ static inline void sender_plan_evenly(struct flower_sender *snd, u32 mss,
 /* Work out what a decision means for every ACK until the next.  Returns the pause. */
 static SELDOM u32 sender_plan(struct flower_sender *snd, u32 mss, const struct flower_decision *d)
 {
+	u32 pause_us = 0;
+
 	sender_keep_report(&snd->control, &d->report);
 	snd->pairs = false;
 	snd->clocked_flight = U32_MAX;
@@ -180,11 +182,11 @@ static SELDOM u32 sender_plan(struct flower_sender *snd, u32 mss, const struct f
 		snd->cwnd = max_t(u32, div_u64(d->flight_bytes, mss), 1);
 		snd->pacing_rate = SENDER_UNPACED;
 	} else if (d->rate < window_rate(WINDOW_UNIT, mss, ACK_TIMER_US)) {
-		return sender_plan_pairs(snd, mss, d);
+		pause_us = sender_plan_pairs(snd, mss, d);
 	} else {
 		sender_plan_evenly(snd, mss, d);
 	}
-	return 0;
+	return pause_us;
 }
 
 /* Repairs go at the pace of the ACKs, however small our flight. */
