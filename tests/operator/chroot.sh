@@ -30,6 +30,17 @@ cat >tmp/bin/uname <<END
 if [ "\$1" = -r ]; then echo $release; else /bin/uname "\$@"; fi
 END
 printf '#!/bin/sh\nexec "$@"\n' >tmp/bin/sudo
+# DKMS builds each version in a folder of its own, and ccache would take the
+# same sources there for new ones.  So the compiler sees them all by one name.
+cat >tmp/bin/gcc-12 <<'END'
+#!/bin/bash
+compiler=(ccache "/usr/bin/${0##*/}")
+[[ $* =~ /var/lib/dkms/flower/[^/]+/build ]] || exec "${compiler[@]}" "$@"
+folder=${BASH_REMATCH[0]}
+[ /tmp/build -ef "$folder" ] || ln -sfn "$folder" /tmp/build
+exec "${compiler[@]}" "${@//"$folder"//tmp/build}"
+END
+cp tmp/bin/gcc-12 tmp/bin/x86_64-linux-gnu-gcc-12
 chmod +x tmp/bin/*
 path=/tmp/bin:/usr/lib/ccache:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 echo "DPkg::Path \"$path\";" >tmp/apt.conf
