@@ -4,7 +4,7 @@
 import functools
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -31,17 +31,24 @@ HEADERS = ("*.h", "core/**/*.h", "testbed/link/*.h", "testbed/traffic/*.h")
 COMPILER_FLAGS = ("-O2", "-flto", "-Wall", "-D_GNU_SOURCE")
 
 
+def build(folder: Path, *flags: str) -> Path:
+    """Headers in `folder` take the place of the checkout's."""
+    sources = [path for pattern in OWN_SOURCES for path in sorted(ROOT.glob(pattern))]
+    sources = [path for path in sources if path.suffix == ".c"]
+    includes = (f"-I{folder}", f"-I{ROOT}")
+    run_tool("gcc", *COMPILER_FLAGS, *flags, *includes, "-o", folder / "sim", *sources, "-lm")
+    return folder / "sim"
+
+
 @functools.cache
-def program(defines: tuple[str, ...] = ()) -> Path:
-    """`defines` override flower's constants, as NAME=VALUE."""
+def program(*flags: str) -> Path:
     files = [path for pattern in OWN_SOURCES + HEADERS for path in sorted(ROOT.glob(pattern))]
-    flags = [*COMPILER_FLAGS, *(f"-D{define}" for define in defines)]
+    key = digest(*COMPILER_FLAGS, *flags, *(path.read_bytes() for path in files))
 
     def fill(folder: Path) -> None:
-        sources = (path for path in files if path.suffix == ".c")
-        run_tool("gcc", *flags, f"-I{ROOT}", "-o", folder / "sim", *sources, "-lm")
+        build(folder, *flags)
 
-    return cached(f"sim/{digest(*flags, *(path.read_bytes() for path in files))}", fill) / "sim"
+    return cached(f"sim/{key}", fill) / "sim"
 
 
 def unmodelled(scenario: Scenario) -> Iterator[str]:
@@ -92,11 +99,11 @@ def write_plan(scenario: Scenario, folder: Path) -> Path:
     return folder / "plan"
 
 
-def simulate(scenario: Scenario, defines: Sequence[str] = ()) -> dict[str, Any]:
+def simulate(scenario: Scenario, binary: Path) -> dict[str, Any]:
     """The measured part of a result."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        command = [program(tuple(defines)), write_plan(scenario, folder), folder / "log"]
+        command = [binary, write_plan(scenario, folder), folder / "log"]
         command += [folder / "trace"] if scenario.trace else []
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode:
@@ -135,4 +142,4 @@ class SimulatedJob(Job):
     ) -> tuple[int, dict[str, Any]]:
         if self.command:
             self.refuse("--backend", "the simulator runs no programs: use a kernel")
-        return 0, self.heading() | simulate(self.scenario)
+        return 0, self.heading() | simulate(self.scenario, program())

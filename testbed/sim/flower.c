@@ -13,6 +13,7 @@ struct flower_socket {
 static void start(struct connection *c)
 {
 	c->private = allocate(sizeof(struct flower_socket));
+	c->cwnd = fmin(c->cwnd, flower_first_flight(c->min_rtt / NSEC_PER_USEC));
 }
 
 static void trace(const struct connection *c, const struct control *report, u32 aim_us)
@@ -34,11 +35,10 @@ static void acked(struct connection *c, const struct news *news)
 			.now_us		= now / NSEC_PER_USEC,
 			.target_us	= target_us,
 			.rtt_us		= min_t(long, news->rtt / NSEC_PER_USEC, DELAY_MAX_US),
-			.min_rtt_us	= clamp_t(long, c->min_rtt / NSEC_PER_USEC, 1, DELAY_MAX_US),
 			.tsval		= news->stamp / NSEC_PER_MSEC,
 			.mss		= MSS,
 			.acked		= news->acked,
-			.acked_bytes	= news->bytes,
+			.delivered_bytes = c->delivered_bytes,
 			.delivered	= c->delivered,
 			.trip_packets	= c->delivered - news->newest->delivered,
 			.in_flight	= c->in_flight,

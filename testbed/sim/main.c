@@ -2,7 +2,7 @@
 /* sim PLAN LOG TRACE: the clock, the dice, and UDP. */
 #include "sim.h"
 
-#define MAX_TIMERS	(1 << 17)	/* four for each connection, and the link's */
+#define MAX_TIMERS	131072		/* four for each connection, and the link's */
 #define UDP_HEADER	28
 
 struct sampled {

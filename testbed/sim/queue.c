@@ -34,7 +34,7 @@ static void update_pie(struct timer *timer)
 		step /= 2;
 	else
 		step = fmin(step, 0.02);
-	for (double bound = 0.01; q->pie_chance < bound && bound > 5e-7; bound /= 10)
+	for (double bound = 0.01; q->pie_chance < bound && bound > 0.0000005; bound /= 10)
 		step /= 4;
 	step += delay > 250 * NSEC_PER_MSEC ? 0.02 : 0;
 	q->pie_chance = fmin(fmax(q->pie_chance + step, 0), 1);

@@ -30,7 +30,10 @@ static void start(struct connection *c)
 {
 	struct rival *r = allocate(sizeof(*r));
 
-	*r = (struct rival){ .beta = c->controller == &reno ? 0.5 : CUBIC_BETA, .least_rtt = NEVER };
+	*r = (struct rival) {
+		.beta = c->controller == &reno ? 0.5 : CUBIC_BETA,
+		.least_rtt = NEVER,
+	};
 	c->private = r;
 }
 

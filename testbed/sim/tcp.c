@@ -86,7 +86,7 @@ static bool has_new_data(const struct connection *c)
 
 static long next_segment(struct connection *c)
 {
-	long bytes = min(c->unsent, (long)MSS);
+	long bytes = min_t(long, c->unsent, MSS);
 
 	if (c->lost) {
 		c->next_repair = max(c->next_repair, c->first_unacked);
@@ -139,7 +139,8 @@ void send_data(struct connection *c)
 			return;
 		}
 		if (now < c->next_send || c->queued >= SMALL_QUEUE) {
-			set_timer(&c->pacer, now < c->next_send ? c->next_send : now + NSEC_PER_MSEC);
+			set_timer(&c->pacer,
+				  now < c->next_send ? c->next_send : now + NSEC_PER_MSEC);
 			return;
 		}
 		send_one(c);

@@ -5,7 +5,7 @@
 #include "sim.h"
 
 /* Of each connection's rings, and so the most that it has outstanding. */
-#define RING		(1 << 15)
+#define RING		32768
 #define INITIAL_WINDOW	10
 
 enum tcp_state { TCP_OPEN, TCP_RECOVERY, TCP_LOSS };
