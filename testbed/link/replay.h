@@ -80,8 +80,8 @@ struct replay {
 };
 
 /* @r is zeroed.  Returns whether the @size bytes at @schedule are a whole schedule. */
-static inline _Bool replay_init(struct replay *r, const struct replay_schedule *schedule,
-				__u64 size)
+static inline bool replay_init(struct replay *r, const struct replay_schedule *schedule,
+			       __u64 size)
 {
 	if (size < sizeof(*schedule) || schedule->steps > size || schedule->lags > size ||
 	    size != sizeof(*schedule) + schedule->steps * sizeof(*r->steps) +
@@ -200,7 +200,7 @@ static inline __u64 replay_send(struct replay *r, __u64 bytes, __u64 backlog_byt
 }
 
 /* Is the packet just sent one of those that come @late_ns late?  Knuth's MMIX generator. */
-static inline _Bool replay_is_late(struct replay *r)
+static inline bool replay_is_late(struct replay *r)
 {
 	r->dice = r->dice * 6364136223846793005ULL + 1442695040888963407ULL;
 	return r->dice >> 32 < r->schedule->late_share;

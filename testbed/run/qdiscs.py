@@ -110,9 +110,10 @@ def loss_words(way: Direction, now: Conditions) -> str:
 
 def detour(from_device: str, to_device: str) -> list[str]:
     """What arrives at one device leaves through the queue of another."""
+    redirect = f"action mirred egress redirect dev {to_device}"
     return [
         f"qdisc add dev {from_device} ingress",
-        f"filter add dev {from_device} ingress matchall action mirred egress redirect dev {to_device}",
+        f"filter add dev {from_device} ingress matchall {redirect}",
     ]
 
 

@@ -73,7 +73,7 @@ def read_parameters(path: Path) -> dict[str, str]:
 
 def capacity(scenario: Scenario, duration_s: float) -> dict[str, dict[str, list[Any]]]:
     """Of the directions whose timeline does not tell it, at the times of the samples."""
-    found = {}
+    found: dict[str, dict[str, list[Any]]] = {}
     for direction in DIRECTIONS:
         way = scenario.link[direction]
         if way.replay and (drawn := schedule(way, way.replay, scenario.duration_s)).steps:
