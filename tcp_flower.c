@@ -9,34 +9,36 @@
  *
  *	delay = base + noise + queue
  *
- * Flowers hold the queue at a small target, and nobody else does.  So a queue of
- * twice the target is an alarm, and a cut of the window shows whose it is.
+ * Flowers hold the queue at a small target, so twice the target is an alarm.  Most
+ * alarms on a real link are false.  So the cut is quick and cheap to undo, and the
+ * flow leaves only if the queue outlasts it.
  *
  *	        train timed            alarm, or the base is stale
  *	MEASURE -----------> STEER ---------------------------------> CUT
- *	   ^                  | ^                                     | ^
- *	   |       second     | | drained,                  one round | | still
- *	   | calm  alarm      | | or no queue at all                  v | draining
- *	   |                  | +---------------------------------- CHECK
- *	   |                  v                   the queue stays     |
- *	   +--------------- AWAY <------------------------------------+
+ *	   ^                  | ^                                      |
+ *	   |     alarm where  | | the queue has gone,        one round |
+ *	   | calm  a rival is | | or never was one                     v
+ *	   |        expected  | +----------------------------------- CHECK
+ *	   |                  v                   the queue stays      |
+ *	   +--------------- AWAY <-------------------------------------+
  *
  * Differences from the paper (docs/design.md measures what each one buys; the
  * headers are in core/flower/):
  *
  * - The target is 10 ms, not 100; less on a short path or in a shallow buffer,
- *   and more on a slow or noisy link, or with a small share (state.h).
+ *   and more on a slow or rough link, or with a small share (state.h).
  * - The rule base's input and output are scaled to the target, and the output
  *   doubles while the queue stays empty.  There is no slow start: a packet train
  *   measures the link, and growth pauses where it will be full (steer.h).
- * - The queue is the middle of a round's delays, not their minimum.
- * - It gives way on delay, before any loss, and stays away for as long as the
- *   rival's lulls have lasted.  This replaces the loss-detection zone
- *   (yield.h).
+ * - The queue is the mean of a round's delays less the noise, not their minimum
+ *   (model.h, noise.h).
+ * - It gives way on delay, before any loss, by a second rule base, and leaves
+ *   room while people are about.  This replaces the loss-detection zone
+ *   (yield.h, rules.h).
  * - A loss counts only if the queue was long or at qmax, or if many packets are
  *   lost (loss.h).
- * - The base delay rises only when a cut finds no queue, and the drift of the
- *   peer's clock is corrected (model.h).
+ * - The base delay rises only on proof (trial.h), and the drift of the peer's
+ *   clock is corrected (one_way.h).
  * - It paces, except where the ACKs do that for it, and its least window is below
  *   one packet (sender.h).
  */
@@ -54,6 +56,11 @@ MODULE_PARM_DESC(target_ms, "flower: queuing delay to aim for, 1 to 1000 ms (def
 static struct cc_param paper_target_ms = CC_WHOLE(100, 1, 1000);
 module_param_cb(paper_target_ms, &cc_param_ops, &paper_target_ms, 0644);
 MODULE_PARM_DESC(paper_target_ms, "flower_paper: queuing delay to aim for, 1 to 1000 ms (default 100)");
+
+static void tcp_flower_init(struct sock *sk)
+{
+	cc_limit_first_flight(sk, flower_first_flight(tcp_min_rtt(tcp_sk(sk))));
+}
 
 /* noinline keeps the compiler from splitting it in two. */
 static noinline void tcp_flower_control(CONG_CONTROL_PARAMS)
@@ -84,6 +91,7 @@ static void tcp_flower_paper_control(CONG_CONTROL_PARAMS)
 static struct tcp_congestion_ops tcp_flower __read_mostly = {
 	CC_COMMON_OPS,
 	.name		= "flower",
+	.init		= tcp_flower_init,
 	.release	= flower_socket_release,
 	.in_ack_event	= cc_watch_pause,
 	.cong_control	= tcp_flower_control,

@@ -19,13 +19,11 @@
 /**
  * struct flower_socket - the socket's private area
  * @sender: the back end
- * @delivered_bytes: the count that the last sample reached, modulo 2^32
  * @flower: valid only if @owner is this socket
  * @owner: a clone of a socket copies this area, but must not use or free @flower
  */
 struct flower_socket {
 	struct flower_sender	sender;
-	u32			delivered_bytes;
 	struct flower		*flower;
 	const struct sock	*owner;
 };
@@ -64,21 +62,6 @@ static void flower_socket_release(struct sock *sk)
 	cc_disable_pacing(sk);
 }
 
-/* The stack counts bytes only up to the first hole, and packets beyond it. */
-static inline u32 flower_socket_acked_bytes(struct sock *sk, const struct rate_sample *rs)
-{
-	struct flower_socket *fs = inet_csk_ca(sk);
-	const struct tcp_sock *tp = tcp_sk(sk);
-	u64 total = tp->bytes_acked + (u64)tp->sacked_out * tp->mss_cache;
-	u32 bytes;
-
-	if (unlikely(fs->sender.control.events & EVENT_START))
-		fs->delivered_bytes = total - min(total, (u64)rs->acked_sacked * tp->mss_cache);
-	bytes = max_t(s32, (u32)total - fs->delivered_bytes, 0);
-	fs->delivered_bytes += bytes;
-	return bytes;
-}
-
 /* Counts are seldom out of range, so one test serves them all. */
 static inline void flower_socket_saturate(struct flower_sample *s)
 {
@@ -99,6 +82,7 @@ static inline void flower_socket_saturate(struct flower_sample *s)
 static __always_inline bool flower_socket_read(struct sock *sk, const struct rate_sample *rs,
 					       struct sender_ack *ack)
 {
+	const struct flower_sender *snd = inet_csk_ca(sk);
 	struct flower_sample *s = &ack->sample;
 	const struct tcp_sock *tp = tcp_sk(sk);
 
@@ -107,11 +91,10 @@ static __always_inline bool flower_socket_read(struct sock *sk, const struct rat
 
 	s->now_us	= tp->tcp_mstamp;
 	s->rtt_us	= cc_rtt_sample_us(sk, rs);
-	s->min_rtt_us	= cc_min_rtt_us(tp);
 	s->tsval	= tp->rx_opt.rcv_tsval;
 	s->mss		= tp->mss_cache;
 	s->acked	= rs->acked_sacked;
-	s->acked_bytes	= flower_socket_acked_bytes(sk, rs);
+	s->delivered_bytes = tp->bytes_acked;
 	s->delivered	= tp->delivered;
 	s->trip_packets	= rs->delivered;
 	s->in_flight	= tcp_packets_in_flight(tp);
@@ -120,15 +103,15 @@ static __always_inline bool flower_socket_read(struct sock *sk, const struct rat
 	s->app_limited	= rs->is_app_limited;
 	s->sacks	= tp->sacked_out;
 	s->recovering	= tcp_in_cwnd_reduction(sk);
-	s->ecn_echo	= rs->delivered_ce > 0;
-	s->was_mid_flow	= cc_was_mid_flow(tp, rs);
 	s->lost		= 0;
 	s->holes	= 0;
 	ack->unrepaired	= 0;
 	flower_socket_saturate(s);
-	if (likely(!rs->losses && !tp->lost_out))
+	if (likely(!rs->losses && !tp->lost_out && !snd->control.events && snd->is_timed))
 		return true;
 
+	s->prior_rtt_us	= cc_was_mid_flow(tp, rs) ? cc_min_rtt_us(tp) : 0;
+	s->ecn_echo	= rs->delivered_ce > 0;
 	s->lost		= cc_packets(rs->losses);
 	s->holes	= cc_packets(tp->lost_out);
 	ack->unrepaired	= cc_unrepaired(tp);

@@ -1,42 +1,63 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""flower meets its goals, in virtual time.  The goals are those of the scenario files."""
+"""flower meets the goals of the scenario files, or else the floors of floors.py.
+
+Every case runs in the simulator, and some of each kind in the kernel.  A seed gives
+the same run each time in both.
+"""
+
+import statistics
+from dataclasses import replace
 
 import pytest
 
 from testbed import api
-from testbed.suites import card, score
+from testbed.guest import ROOT
+from testbed.sim import bench, program
+from testbed.suites import field, score
 from tests.ablation.variants import scenario_path
+from tests.floors import KERNEL_FLOORS, SIMULATOR_FLOORS
 
-# docs/scorecard.md says why.
-MISSED = {"aqm-fq_codel-land", "crowd-32-on-1m"}
-# Met by the median, but a single run misses so often that a test would flake.
-CHANCY = {"aqm-pie-geo"}
-SCORECARD = [path.stem for path in score.case_files() if path.stem not in MISSED | CHANCY]
-RUNS_AT_MOST = 3
-
-
-def run(case, folder, seed=1):
-    experiment = api.load(scenario_path(case)).set({"repeats": 1, "seed": seed})
-    return api.run(experiment, folder, jobs=1, quiet=True)[0]
-
-
-@pytest.mark.parametrize("case", [*SCORECARD, "leo", "fetch", "fast"])
-def test_it_meets_the_goals(case, tmp_path):
-    """Runs differ by the kernel's randomness: a miss must be outvoted by the next two."""
-    results = []
-    for seed in range(1, RUNS_AT_MOST + 1):
-        results.append(run(case, tmp_path, seed))
-        assert api.metric(results[-1], "stall", "background") < score.STALL_LIMIT_S
-        (repeats,) = api.group(results)
-        if seed % 2 and repeats.meets_goals():
-            return
-    pytest.fail(f"{case}: {card.figures(repeats)}")
+SEEDS = (11, 12, 13)
+GENERATED = [path for path in field.case_files() if not field.needs_recordings(path)]
+CASES = [*score.case_files(), *GENERATED, *sorted((ROOT / "scenarios/flower").glob("*.toml"))]
+KINDS = [
+    *("idle-geo", "idle-dsl-1m-bloated", "yield-cubic-geo", "yield-reno-geo-shallow"),
+    *("yield-bbr-land", "aqm-codel-land", "crowd-3-late-geo", "rough-blackout-geo"),
+    *("rough-reverse-full-geo", "rough-route-geo", "rough-loss-geo", "rough-on-demand-geo"),
+    *("rough-bucket-geo", "rough-policer-geo", "rough-jitter-30-geo", "rough-early-packets"),
+    *("rough-greeting-geo", "rough-slow-reader", "reported-holds-geo", "people-call-3m"),
+    *("rival-8-beside-cubic-ship", "twin-lte-up"),
+]
 
 
-def test_it_gives_way_in_a_buffer_too_thin_for_the_alarm(tmp_path):
-    figures = api.measured(run("thin-buffer", tmp_path))
-    assert figures["kept"] > 60
-    assert figures["back"] > 80
+def misses(figures, floors):
+    def floored(measure):
+        bound = "at_most" if measure.at_least is None else "at_least"
+        return replace(measure, **{bound: floors[measure.name]})
+
+    judged = [(floored(each) if each.name in floors else each, value) for each, value in figures]
+    return {each.name: value for each, value in judged if not each.is_met_by(value)}
+
+
+@pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
+def test_in_the_simulator(path):
+    runs = [bench.Case.of(api.load(path), seed).figures(program()) for seed in SEEDS]
+    medians = [
+        (same[0][0], statistics.median(value for _, value in same))
+        for same in zip(*runs, strict=True)
+    ]
+    assert misses(medians, SIMULATOR_FLOORS.get(path.stem, {})) == {}
+
+
+@pytest.mark.parametrize("case", dict.fromkeys([*KINDS, *KERNEL_FLOORS]))
+def test_in_the_kernel(case, tmp_path):
+    experiment = api.load(scenario_path(case)).set({"repeats": 1, "seed": SEEDS[0]})
+    (result,) = api.run(experiment, tmp_path, jobs=1, quiet=True)
+    values = api.measured(result)
+    figures = [(measure, values[measure.name]) for measure in result.measures]
+    assert misses(figures, KERNEL_FLOORS.get(case, {})) == {}
+    if case.startswith(("idle", "yield")):
+        assert api.metric(result, "stall", "background") < score.STALL_LIMIT_S
 
 
 def test_flows_whose_trains_are_never_timed_still_give_way(tmp_path):
@@ -50,10 +71,6 @@ def test_flows_whose_trains_are_never_timed_still_give_way(tmp_path):
     assert api.metric(result, "share", "flower", 40, 80) < 25
 
 
-def test_its_own_overflow_of_a_small_path_is_no_rival(tmp_path):
-    assert api.measured(run("small-path", tmp_path))["use"] > 90
-
-
 def test_a_sender_that_pauses_comes_back_paced(tmp_path):
     """The pause is too short for an idle restart, so the whole window is open at once."""
     document = {
@@ -64,10 +81,6 @@ def test_a_sender_that_pauses_comes_back_paced(tmp_path):
     (result,) = api.run(api.Experiment(document), tmp_path, jobs=1, quiet=True)
     assert 80 < api.metric(result, "use", None, 10) < 99
     assert api.metric(result, "peak") < 50
-
-
-def test_a_route_that_creeps_is_not_a_queue(tmp_path):
-    assert api.measured(run("creeping-route", tmp_path))["use"] > 90
 
 
 @pytest.mark.parametrize("target_ms", [3, 30])

@@ -13,7 +13,7 @@
 #define ACK_TIMER_US	30000
 
 /* The longest silence, however low the rate: a free link must not go unnoticed. */
-#define PAUSE_MAX_US	1500000
+#define PAUSE_MAX_US	6000000
 
 /**
  * struct flower_sample - news of a delivery.  Counts of packets are at most PACKETS_MAX.
@@ -21,12 +21,12 @@
  * @target_us: the queuing delay that the user allows, 1 to 1000 ms
  * @rtt_us: round trip of the newest packet delivered, from 1 to DELAY_MAX_US,
  *	    or 0 if it could not be timed
- * @min_rtt_us: the transport's least round trip, from 1 to DELAY_MAX_US
+ * @prior_rtt_us: if the connection had sent data before flower took over, its least
+ *		  round trip, and else 0.  Read only until a sample has had @rtt_us.
  * @tsval: the peer's clock, if @has_tsval
  * @mss: the bytes in a full packet, 1 to 65535
  * @acked: packets newly delivered
- * @acked_bytes: their payload.  Packets beyond a hole count as full, and the
- *		 excess is taken off later samples.
+ * @delivered_bytes: the payload delivered up to the first hole, modulo 2^32
  * @delivered: packets delivered since the connection began, modulo 2^32
  * @trip_packets: packets delivered since the newest of them was sent, these
  *		  included; 0 if unknown
@@ -41,19 +41,18 @@
  * @app_limited: the program had run out of data when the newest packet was sent
  * @sacks: the receiver has a hole, and so answers every packet at once
  * @recovering: the transport is still answering a loss or an ECN echo
- * @ecn_echo: it echoes an ECN mark
- * @was_mid_flow: the connection had sent data before flower took over
+ * @ecn_echo: it echoes an ECN mark.  Read only with @events or @lost.
  * @half_pair: packets go one pair at a time, and one of the two is still out
  */
 struct flower_sample {
 	u64	now_us;
 	u32	target_us;
 	u32	rtt_us;
-	u32	min_rtt_us;
+	u32	prior_rtt_us;
 	u32	tsval;
 	u32	mss;
 	u32	acked;
-	u32	acked_bytes;
+	u32	delivered_bytes;
 	u32	delivered;
 	u32	trip_packets;
 	u32	in_flight;
@@ -67,7 +66,6 @@ struct flower_sample {
 	bool	sacks;
 	bool	recovering;
 	bool	ecn_echo;
-	bool	was_mid_flow;
 	bool	half_pair;
 };
 
@@ -77,6 +75,7 @@ struct flower_sample {
  * @flight_bytes: the limit on the flight, from 1 byte to PACKETS_MAX packets.  A
  *		  part of a packet is to be met on average.
  * @report: for get_info and the trace event
+ * @packet_us: the bottleneck's time per packet; 0 if unknown
  * @target_us: for the trace event: the queuing delay now aimed for
  * @round_end: this sample ended a round trip
  * @round_timed: and that round had a delay, so @report is worth tracing
@@ -88,6 +87,7 @@ struct flower_decision {
 	u64	rate;
 	u64	flight_bytes;
 	struct flower_info report;
+	u32	packet_us;
 	u32	target_us;
 	bool	round_end;
 	bool	round_timed;

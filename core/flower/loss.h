@@ -1,76 +1,110 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What a lost packet means to flower.  A queue drops packets when it is long, or
- * as long as it ever gets.  Such a loss is an alarm, and shows how deep the
- * buffer is.  Any other loss is the radio's, and changes nothing.
+ * What a lost packet means to flower.  A queue drops packets when it is long, or as
+ * long as it ever gets.  Such a loss is an alarm, and shows how deep the buffer is.  A
+ * policer drops many, one here and one there, with next to no queue.  Any other loss is
+ * the radio's, and changes nothing.
  */
 #ifndef FLOWER_LOSS_H
 #define FLOWER_LOSS_H
 
-#include "core/flower/state.h"
+#include "core/flower/trial.h"
 
-static inline bool flower_loss_is_heavy(const struct flower *f, const struct flower_sample *s)
+/* A run of lost packets counts once, since a radio can lose a long one. */
+static inline bool loss_is_heavy(struct flower_loss *l, const struct flower_sample *s)
 {
-	/* A small window needs two losses, since one is always a large share. */
-	u32 packets = flower_packets(f) + HEAVY_LOSS_PARTS * 3 / 2;
+	u32 parts = l->is_policed ? POLICED_LOSS_PARTS : HEAVY_LOSS_PARTS;
 
-	return s->lost && s->holes > packets / HEAVY_LOSS_PARTS;
+	if (!s->lost)
+		return false;
+	l->excess = less_or_zero(l->excess, s->delivered - l->delivered) + parts;
+	l->delivered = s->delivered;
+	return l->excess > parts * (l->is_policed ? 1 : HEAVY_LOSSES);
 }
 
-static inline bool flower_queue_drops(const struct flower *f, u32 queue_us, u32 target_us)
+/* The link has overflowed, or marked a packet, at @queue_us. */
+static inline void loss_take_overflow(struct flower *f, u32 queue_us, bool marked)
+{
+	u32 packet_us = model_packet_us(&f->model);
+	struct flower_loss *l = &f->loss;
+
+	l->excess = 0;
+	l->is_radio = false;
+	l->buffer_us = max(queue_us, 1U);
+	l->is_policed = !marked && queue_us < (packet_us ? packet_us * 5 / 2 : f->limits.alarm_us);
+	f->model.round.overflowed = true;
+	/* Below a policer's rate, any loss shows someone else. */
+	if (l->is_policed)
+		f->company.headroom_ms = HEADROOM_MS;
+}
+
+static inline bool loss_fits_queue(const struct flower *f, u32 clear_us)
 {
 	const struct flower_model *m = &f->model;
-	u32 clear_us = less_or_zero(queue_us, model_noise_us(m));
 
-	if (clear_us > target_us * 3 / 2 + model_packet_us(m))
+	if (clear_us > f->limits.target_us * 3 / 2 + model_packet_us(m))
 		return true;
-	if (f->model.buffer_us && clear_us > f->model.buffer_us * 4 / 5)
+	if (f->loss.buffer_us && clear_us > f->loss.buffer_us * 4 / 5)
 		return true;
-	/* Or the queue is at qmax.  This also corrects a depth that was too great. */
-	return clear_us > target_us / 2 && clear_us > model_qmax_us(m) * 4 / 5;
+	/* Or the queue is at qmax.  This also corrects a buffer that was thought too deep. */
+	return clear_us > f->limits.solo_us / 2 &&
+	       clear_us > peak_valley_highest_us(&m->peaks) * 4 / 5;
 }
 
-/* Judge the first of a few losses.  On a lossy path one at a long queue is chance. */
-static inline bool flower_few_losses(struct flower *f, u32 queue_us, u32 target_us, bool steering)
+/* Judge the first of a few losses.  Where the radio has some, one at a long queue is chance. */
+static inline bool loss_judge_few(struct flower *f, u32 queue_us)
 {
+	u32 clear_us = less_or_zero(queue_us, 2 * model_noise_us(&f->model));
+	u32 packet_us = model_packet_us(&f->model);
 	/* One loss may yet be the radio's: keep room for the least target. */
-	u32 room_us = TARGET_BUFFER_PARTS * TARGET_MIN_PACKETS * model_packet_us(&f->model);
+	u32 room_us = TARGET_BUFFER_PARTS * TARGET_MIN_PACKETS * packet_us;
+	struct flower_loss *l = &f->loss;
+	/* A buffer that seemed to be no deeper than our target was a guess. */
+	u32 empty_us = l->buffer_us <= 2 * f->limits.plain_us ? l->buffer_us / 2 : 0;
 
-	if (flower_is_built(WITH_LOSSY_PATH) && steering && f->window >= WATCHFUL_WINDOW &&
-	    queue_us <= model_packet_us(&f->model)) {
-		f->lossy = true;
-		f->model.buffer_us = 0;
+	if (f->window >= WATCHFUL_WINDOW && clear_us <= max(packet_us, empty_us)) {
+		l->is_radio = true;
+		l->buffer_us = 0;
 	}
-	if (f->lossy || !flower_queue_drops(f, queue_us, target_us))
+	if (l->is_radio || !loss_fits_queue(f, clear_us))
 		return false;
-
-	if (f->model.buffer_us)
-		room_us = min(room_us, f->model.buffer_us);
-	f->model.buffer_us = max(coarse_us(max(queue_us, room_us)), delay_unpack(1));
+	l->buffer_us = max(queue_us, min(room_us, l->buffer_us ?: U32_MAX));
 	return true;
 }
 
-/* Does this ACK tell of congestion?  Only while @steering is the queue ours to explain. */
-static inline bool flower_judge_loss(struct flower *f, const struct flower_sample *s, bool steering)
+/* Does this sample tell of congestion? */
+static inline bool loss_is_congestion(struct flower *f, const struct flower_sample *s)
 {
+	bool heavy = loss_is_heavy(&f->loss, s);
 	struct flower_model *m = &f->model;
-	bool news = s->events & EVENT_LOSS, heavy = flower_loss_is_heavy(f, s);
 	u32 queue_us;
 
-	if ((!news && !heavy) || s->events & EVENT_TIMEOUT)
+	if (s->lost)
+		trial_take_loss(f);
+	/* A peer can pass our own queue off as a reverse one, but not its losses. */
+	if (s->lost && m->one_way.stretch > STRETCH_SUSPECT && f->window > WINDOW_PAIR &&
+	    s->holes > f->window / WINDOW_UNIT / SUSPECT_LOSS_PARTS + 1)
+		peer_clock_strike(&m->one_way.clock);
+	if ((!(s->events & EVENT_LOSS) && !heavy) || s->events & EVENT_TIMEOUT)
 		return false;
 
 	/* The packet was sent in this round or the one before. */
-	queue_us = max(model_queue_us(m, m->high_us), peak_valley_newest_us(&f->model.peaks));
-	if (!heavy && !s->ecn_echo && flower_is_built(WITH_RADIO_LOSS))
-		return flower_few_losses(f, queue_us, flower_target_us(f, s), steering);
+	queue_us = max(model_queue_us(m, m->round.high_us), peak_valley_newest_us(&m->peaks));
+	if (heavy || s->ecn_echo || !flower_is_built(WITH_RADIO_LOSS)) {
+		loss_take_overflow(f, queue_us, s->ecn_echo);
+		return true;
+	}
+	return !f->loss.is_policed && loss_judge_few(f, queue_us);
+}
 
-	/* A peer can pass our own queue off as a reverse one, but not its losses. */
-	if (heavy && m->stretch > STRETCH_SUSPECT && steering)
-		peer_clock_strike(&m->clock);
-	f->lossy = false;
-	f->model.buffer_us = max(coarse_us(queue_us), delay_unpack(1));
-	return true;
+/* It takes two rounds to show a deeper buffer: one may be a timer's or a hiccup. */
+static inline void loss_end_round(struct flower *f)
+{
+	const struct flower_model *m = &f->model;
+	u32 queue_us = min(model_queue_us(m, m->round.high_us), peak_valley_newest_us(&m->peaks));
+
+	if (f->loss.buffer_us)
+		f->loss.buffer_us = max(f->loss.buffer_us, queue_us);
 }
 
 #endif /* FLOWER_LOSS_H */

@@ -1,114 +1,153 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What flower knows of its path.  A delay is a round trip less the reverse
- * queue (peer_clock.h), and is read as
+ * What flower knows of its path.  A delay (one_way.h) is read as
  *
  *	delay = base + noise + queue
  *
- * The base is the least delay seen.  Unlike RFC 6817's it never expires, for
- * then a rival's lasting queue would become base: it rises only when
- * the policy has shown that there is no queue.  The noise is the band that
- * jitter or link-layer slots spread the delay over.
+ * The base is the least delay seen.  Unlike RFC 6817's it never expires, for then a
+ * rival's lasting queue would become base: only the policy raises it, on proof.
+ *
+ * No single sample counts for much.  The ACK of a lone packet may have waited for the
+ * receiver's timer, and one beyond a hole may have overtaken the others, so each is
+ * believed only as far as the one before agrees.  A high delay must last for a slice
+ * of time, which packets that were held back and arrive in a clump do not.
  */
 #ifndef FLOWER_MODEL_H
 #define FLOWER_MODEL_H
 
+#include "core/flower/noise.h"
+#include "core/flower/one_way.h"
 #include "core/flower/train.h"
-#include "core/peer_clock.h"
 #include "peak_valley.h"
 
 /**
+ * struct flower_round - a round trip, as its samples come in
+ * @start_us: when it began
+ * @delivered: the count of deliveries then
+ * @sum_us: of its delays
+ * @samples: how many there were
+ * @low_us: the least; U32_MAX before the first
+ * @high_us: the greatest that lasted a slice
+ * @burst_us: the most that such a one rose above an earlier delay
+ * @clump: the most packets beyond a pair that one ACK covered
+ * @disordered: the receiver had a hole
+ * @overflowed: the link dropped many packets
+ */
+struct flower_round {
+	u64	start_us;
+	u64	sum_us;
+	u32	delivered;
+	u32	samples;
+	u32	low_us;
+	u32	high_us;
+	u32	burst_us;
+	u32	clump;
+	bool	disordered;
+	bool	overflowed;
+};
+
+/**
+ * struct flower_summary - the last round that ended
+ * @elapsed_ms: how long it took, up to LONG_AGO_MS
+ * @packets: what it delivered
+ * @low_us: its least delay; 0 before the first round
+ * @standing_us: the queue that never drained
+ * @mean_us: its mean delay above the base
+ * @queue_us: the same, less the noise
+ * @trend_us: how far that fell from the round before
+ * @burst_us: as in struct flower_round
+ * @clump: likewise
+ * @was_full: the link was never idle
+ * @was_timed: it had a delay
+ */
+struct flower_summary {
+	u32	elapsed_ms;
+	u32	packets;
+	u32	low_us;
+	u32	standing_us;
+	u32	mean_us;
+	u32	queue_us;
+	s32	trend_us;
+	u32	burst_us;
+	u32	clump;
+	bool	was_full;
+	bool	was_timed;
+};
+
+/**
  * struct flower_model - the path as measured; delays are 1 to DELAY_MAX_US
- * @clock: the peer's
+ * @one_way: the way back
+ * @noise: of the delay
+ * @round: the one in progress
+ * @summary: the one before
  * @peaks: fed each round's highest queue
  * @train: the latest packet train
  * @base_us: the least delay; 0 before the first
+ * @top_us: the least that a round's greatest delay has been; 0 if unknown
+ * @lift_us: how far above the base the band of noise lies
+ * @drained_us: the mean delay above the base when we last took our queue away, or any
+ *		lower one since; 0 if we never have
+ * @last_us: the latest delay, unfiltered
+ * @sure_us: the latest that lasted a slice
+ * @slice_start_us: when the slice in progress began, modulo 2^32
+ * @slice_low_us: its least delay
  * @packet_ns: the bottleneck's time per packet, up to 2.1 s; 0 if unknown
- * @buffer_us: the queue at which the link drops packets; 0 if unknown
- * @noise_packed: the width of the band of noise
- * @noise_credit: noisy rounds that it would take to raise the noise
- * @stretch: the reverse queue as a share of the delay, in STRETCH_UNITs
- * @last_us: the latest delay
- * @sure_us: as much of it as cannot be the receiver's waiting
- * @rise_us: how far it was above the one before
- * @base_fall_us: how far this sample lowered the base
- * @low_us: the least delay of this round
- * @high_us: the greatest; 0 before the round's first
- * @round_delivered: the count of deliveries when this round began
- * @round_packets: packets delivered in the last round that ended
- * @round_ms: when this round began
- * @round_end: this sample covers a packet sent since then
- * @round_timed: the round that it ends has had a delay
- * @qdelay_us: the queue of the last round
- * @trend_us: how far it fell from the round before
- * @trend_turned: the round before, it moved the other way
+ * @confirmed: we have had about that rate on a full link
+ * @has_bucket: a train has passed at once
+ * @round_end: this sample covers a packet sent since the round began
+ * @sparse: for the policy to set: too few packets are sent to tell noise from queue
+ * @drained: likewise: we have just taken our queue away
  */
 struct flower_model {
-	struct peer_clock	clock;
+	struct one_way		one_way;
+	struct flower_noise	noise;
+	struct flower_round	round;
+	struct flower_summary	summary;
 	struct peak_valley	peaks;
 	struct flower_train	train;
 	u32	base_us;
-	u32	packet_ns;
-	u32	buffer_us;
-	u16	noise_packed;
-	u16	noise_credit;
-	u32	stretch;
-
+	u32	top_us;
+	u32	lift_us;
+	u32	drained_us;
 	u32	last_us;
 	u32	sure_us;
-	s32	rise_us;
-	u32	base_fall_us;
-
-	u32	low_us;
-	u32	high_us;
-	u32	round_delivered;
-	u32	round_packets;
-	u16	round_ms;
+	u32	slice_start_us;
+	u32	slice_low_us;
+	u32	packet_ns;
+	bool	confirmed;
+	bool	has_bucket;
 	bool	round_end;
-	bool	round_timed;
-
-	u32	qdelay_us;
-	s32	trend_us;
-	bool	trend_turned;
+	bool	sparse;
+	bool	drained;
 };
-
-/* Round down to the grain of the detector's history. */
-static inline u32 coarse_us(u32 delay_us)
-{
-	return delay_unpack(delay_pack(delay_us));
-}
-
-/* A reverse queue is known only to a tick, and the rest of it blurs the delay. */
-static inline u32 model_rounding_us(const struct flower_model *m)
-{
-	return m->stretch ? m->clock.tick_us : 0;
-}
-
-static inline u32 model_noise_us(const struct flower_model *m)
-{
-	return max(delay_unpack(m->noise_packed), model_rounding_us(m));
-}
 
 static inline u32 model_packet_us(const struct flower_model *m)
 {
 	return m->packet_ns / MILLI;
 }
 
-static inline u32 less_or_zero(u32 a, u32 b)
-{
-	return a - min(a, b);
-}
-
 static inline u32 model_queue_us(const struct flower_model *m, u32 delay_us)
 {
-	return less_or_zero(delay_us, m->base_us + model_noise_us(m));
+	return less_or_zero(delay_us, m->base_us + m->lift_us);
+}
+
+/* How far above the base the mean delay of an empty link is. */
+static inline u32 model_idle_mean_us(const struct flower_model *m)
+{
+	return max(m->lift_us + percent_of(m->noise.mean_us, NOISE_MEAN_PCT),
+		   min(m->drained_us, NOISE_LIFT * m->noise.mean_us));
+}
+
+/* A reverse queue is known only to a tick, and the rest of it blurs the delay. */
+static inline u32 model_noise_us(const struct flower_model *m)
+{
+	return max_t(u32, m->noise.mean_us, m->one_way.stretch ? m->one_way.clock.tick_us : 0);
 }
 
 /* The window that the bottleneck passes in @time_us.  Unknown counts as fast. */
 static inline u32 model_window(const struct flower_model *m, u32 time_us)
 {
-	return min_t(u64, div_u64((u64)time_us * MILLI * WINDOW_UNIT, max(m->packet_ns, 1U)),
-		     WINDOW_MAX);
+	return scale(time_us, MILLI * WINDOW_UNIT, m->packet_ns);
 }
 
 /* The window that fills the link; packets travel in pairs, so at least that. */
@@ -117,274 +156,198 @@ static inline u32 model_bdp(const struct flower_model *m)
 	return max(model_window(m, m->base_us), WINDOW_PAIR);
 }
 
-/* How far this round's delays lie from each other and from @level_us. */
-static inline u32 model_moved_us(const struct flower_model *m, u32 level_us)
-{
-	return less_or_zero(max(m->high_us, level_us) - min(m->low_us, level_us),
-			    model_noise_us(m));
-}
-
-/* What peer_clock.h needs of a sample. */
-static inline struct ack model_stamp(const struct flower_model *m, const struct flower_sample *s)
-{
-	return (struct ack) {
-		.now_us		= s->now_us,
-		.rtt_us		= s->rtt_us,
-		.tsval		= s->tsval,
-		.round_end	= m->round_end,
-	};
-}
-
-/*
- * The reverse queue can only be a part of what the round trip has gained, so a
- * lag beyond that is a jump of the peer's clock.  A lag below zero that stays
- * within it is a fast clock or a shorter way back, and moves the anchor.
- */
-static inline u32 model_delay_us(struct flower_model *m, const struct flower_sample *s)
-{
-	const struct ack stamp = model_stamp(m, s);
-	struct peer_clock *pc = &m->clock;
-	s32 lag_us, gain_us, doubt_us;
-
-	if (!s->has_tsval || !flower_is_built(WITH_ONE_WAY))
-		return s->rtt_us;
-	if (!pc->tick_us) {
-		peer_clock_watch(pc, &stamp, m->base_us);
-		return s->rtt_us;
-	}
-
-	/* Within a tick the lag is rounding, and our own clock is the finer. */
-	lag_us = peer_clock_lag_us(pc, &stamp);
-	if (lag_us >= 0 && lag_us <= pc->tick_us)
-		return s->rtt_us;
-
-	gain_us = (s32)s->rtt_us - (s32)m->base_us;
-	doubt_us = pc->tick_us + CLOCK_SLACK_US + m->base_us / CLOCK_DOUBT_PARTS +
-		   model_noise_us(m);
-	if (lag_us > max(gain_us, 0) + doubt_us || lag_us < min(gain_us, 0) - doubt_us)
-		peer_clock_strike(pc);
-	else if (lag_us < 0)
-		peer_clock_shift(pc, lag_us);
-	else
-		return max_t(s32, (s32)s->rtt_us - (lag_us - pc->tick_us), 1);
-	return s->rtt_us;
-}
-
-/* Follow reverse queue / delay without dividing: each step closes half the gap or more. */
-static inline void model_follow_stretch(struct flower_model *m, u32 reverse_us, u32 delay_us)
-{
-	s64 miss = (s64)reverse_us * STRETCH_UNIT - (s64)m->stretch * delay_us;
-
-	m->stretch = clamp_t(s64, m->stretch + (miss >> fls(delay_us)), 0, U16_MAX);
-}
-
-/* The ACK of a lone packet may have waited for the receiver's timer. */
-static inline bool sample_may_have_waited(const struct flower_sample *s)
-{
-	return s->acked < 2 && !s->sacks;
-}
-
-/* Add a delay to the round's range. */
-static inline void model_record(struct flower_model *m, const struct flower_sample *s, u32 delay_us)
-{
-	u32 sure_us = sample_may_have_waited(s) ? min(delay_us, m->last_us) : delay_us;
-
-	m->rise_us = (s32)delay_us - (s32)m->last_us;
-	m->last_us = delay_us;
-	m->sure_us = max(sure_us, m->base_us);
-	m->low_us = m->high_us ? min(m->low_us, m->sure_us) : m->sure_us;
-	m->high_us = max(m->high_us, m->sure_us);
-}
-
 /* Begin a round whose packets are all sent from now on. */
-static inline void model_restart_round(struct flower_model *m, const struct flower_sample *s)
+static inline void model_start_round(struct flower_model *m, const struct flower_sample *s)
 {
-	m->round_delivered = s->delivered;
-}
-
-/* Let the round that this sample was to end go on until the next, without its delays. */
-static inline void model_extend_round(struct flower_model *m)
-{
-	m->round_delivered -= m->round_packets;
-	m->round_end = false;
-	m->high_us = 0;
-}
-
-static inline void model_count_round(struct flower_model *m, const struct flower_sample *s)
-{
-	if (s->events & EVENT_START)
-		model_restart_round(m, s);
-	m->round_end = s->trip_packets && s->trip_packets <= s->delivered - m->round_delivered;
-	if (!m->round_end)
-		return;
-	m->round_packets = s->delivered - m->round_delivered;
-	m->round_timed = s->rtt_us || m->high_us;
-	model_restart_round(m, s);
+	one_way_wear_down(&m->one_way, s, m->round.start_us);
+	m->round = (struct flower_round) {
+		.start_us	= s->now_us,
+		.delivered	= s->delivered,
+		.low_us		= U32_MAX,
+	};
 }
 
 /*
  * After a switch of controller the queue may be full already.  Otherwise the least
  * round trip is the handshake's, whose small packets cross a slow link sooner than data.
  */
-static inline void model_start(struct flower_model *m, const struct flower_sample *s)
+static SELDOM void model_start(struct flower_model *m, const struct flower_sample *s)
 {
-	m->base_us = s->was_mid_flow ? min(s->min_rtt_us, s->rtt_us) : s->rtt_us;
-	m->last_us = m->base_us;
-	m->round_ms = s->now_us >> MS_SHIFT;
+	m->base_us = min(s->prior_rtt_us ?: U32_MAX, s->rtt_us);
+	m->last_us = s->rtt_us;
+	m->slice_low_us = s->rtt_us;
+	noise_start_span(&m->noise, s->now_us, s->rtt_us);
+	model_start_round(m, s);
+}
+
+static SELDOM void model_end_span(struct flower_model *m, u32 now_us, u32 delay_us)
+{
+	u32 blur_us = max(m->noise.mean_us, noise_swing_us(&m->noise, delay_us));
+	bool was_empty = m->drained ||
+			 model_queue_us(m, m->noise.span.low_us) <= model_packet_us(m) + blur_us;
+
+	if (!m->sparse && !m->train.is_running)
+		noise_learn(&m->noise, delay_us, was_empty);
+	noise_start_span(&m->noise, now_us, delay_us);
+}
+
+static __always_inline void model_end_slice(struct flower_model *m, u32 now_us, u32 delay_us)
+{
+	struct noise_span *span = &m->noise.span;
+	struct flower_round *r = &m->round;
+	u32 sure_us = min(m->slice_low_us, delay_us);
+
+	m->sure_us = sure_us;
+	m->slice_start_us = now_us;
+	m->slice_low_us = delay_us;
+	r->high_us = max(r->high_us, sure_us);
+	r->burst_us = max_t(s32, r->burst_us, (s32)sure_us - (s32)r->low_us);
+	if (++span->slices >= SPAN_SLICES && now_us - span->start_us >= SPAN_US)
+		model_end_span(m, now_us, delay_us);
+}
+
+static __always_inline void model_record(struct flower_model *m, const struct flower_sample *s,
+					 u32 raw_us)
+{
+	struct noise_span *span = &m->noise.span;
+	struct flower_round *r = &m->round;
+	u32 delay_us = raw_us;
+
+	if (s->sacks) {
+		delay_us = max(raw_us, m->last_us);
+		r->disordered = true;
+	} else if (s->acked < 2) {
+		delay_us = min(raw_us, m->last_us);
+	}
+	if (s->acked > 2)
+		r->clump = max(r->clump, s->acked - 2);
+	m->last_us = raw_us;
+	r->low_us = min(r->low_us, delay_us);
+	r->sum_us += delay_us;
+	r->samples++;
+	span->low_us = min(span->low_us, delay_us);
+	span->high_us = max(span->high_us, delay_us);
+	if ((u32)s->now_us - m->slice_start_us >= SLICE_US)
+		model_end_slice(m, s->now_us, delay_us);
+	else
+		m->slice_low_us = min(m->slice_low_us, delay_us);
+}
+
+/*
+ * The ACK of half a pair came at once, or the other half is lost and it waited for the
+ * receiver's timer.  Only the next ACK can tell, so the round waits for it.
+ */
+static __always_inline bool model_ends_round(const struct flower_model *m,
+					     const struct flower_sample *s)
+{
+	return s->delivered - m->round.delivered >= s->trip_packets && s->trip_packets &&
+	       !(s->half_pair && s->acked < 2 && !s->sacks);
 }
 
 static __always_inline void model_update(struct flower_model *m, const struct flower_sample *s)
 {
 	u32 delay_us;
 
-	model_count_round(m, s);
-	m->base_fall_us = 0;
+	/* Nothing can be judged before the first delay. */
+	if (!m->base_us) {
+		m->train.is_running = true;
+		if (!s->rtt_us)
+			return;
+		model_start(m, s);
+	}
+	m->round_end = model_ends_round(m, s);
 	if (!s->rtt_us)
 		return;
-	if (!m->base_us)
-		model_start(m, s);
 
-	delay_us = model_delay_us(m, s);
-	if (m->stretch || delay_us != s->rtt_us)
-		model_follow_stretch(m, s->rtt_us - delay_us, delay_us);
-	m->base_fall_us = less_or_zero(m->base_us, delay_us);
-	m->base_us -= m->base_fall_us;
+	delay_us = one_way_delay_us(&m->one_way, s, m->round_end, m->base_us, m->noise.mean_us);
+	if (m->train.is_running)
+		train_sample(&m->train, s, (s32)delay_us - (s32)m->last_us);
 	model_record(m, s, delay_us);
 }
 
-static inline void model_forget_range(struct flower_model *m)
+/* Take the train's word for the link's rate, if it has one.  Returns whether it was timed. */
+static inline bool model_read_train(struct flower_model *m)
 {
-	m->high_us = 0;
+	if (!train_is_timed(&m->train))
+		return false;
+	if (train_packet_ns(&m->train, 0) < TRAIN_LEAST_PACKET_NS) {
+		m->has_bucket = true;
+	} else {
+		m->packet_ns = train_packet_ns(&m->train, m->packet_ns);
+		m->confirmed = false;
+	}
+	return true;
 }
 
-/* Give a round that had no delay this one. */
-static inline void model_assume_delay(struct flower_model *m, u32 delay_us)
+/*
+ * The link is at least as fast as it has delivered.  Only a second full round counts,
+ * since in the first a token bucket spends its credit.  Bunched ACKs can suggest more
+ * than the flight allowed.  A small share of a crowded link is no first estimate.
+ */
+static inline void model_learn_rate(struct flower_model *m, u32 elapsed_us, u32 window)
 {
-	if (m->high_us)
+	u32 packets = m->summary.packets, packet_ns;
+
+	if (packets <= (m->packet_ns ? RATE_PACKETS : m->has_bucket ? 1 : 2 * RATE_PACKETS))
 		return;
-	m->low_us = delay_us;
-	m->high_us = delay_us;
+	if (m->confirmed && (u64)elapsed_us * MILLI >= (u64)packets * m->packet_ns)
+		return;
+	packet_ns = max(scale(elapsed_us, MILLI, packets),
+			scale(m->base_us, MILLI * WINDOW_UNIT, max(window, packets * WINDOW_UNIT)));
+	m->packet_ns = max(min(m->packet_ns ?: U32_MAX, packet_ns), 1U);
+	m->confirmed |= packet_ns - packet_ns / RATE_CONFIRM_PARTS < m->packet_ns;
 }
 
-/* Narrow the round's range to its last delay, or to @default_us if it had none. */
-static inline void model_keep_last_delay(struct flower_model *m, u32 default_us)
+/* A packet can overtake the others, so beside a hole it takes two rounds to lower the base. */
+static inline void model_learn_base(struct flower_model *m)
 {
-	m->high_us = m->high_us ? min(m->last_us, m->high_us) : default_us;
-	m->low_us = m->high_us;
+	const struct flower_round *r = &m->round;
+	u32 noise_us = m->noise.mean_us;
+
+	m->base_us = min(m->base_us, max(r->low_us, r->disordered ? m->summary.low_us : 0));
+	if (r->samples >= NOISE_TOP_SAMPLES && !m->train.is_running)
+		m->top_us = min(m->top_us ?: U32_MAX, r->high_us);
+	m->lift_us = min(less_or_zero(m->top_us, m->base_us + percent_of(noise_us, NOISE_BAND_PCT)),
+			 NOISE_LIFT * noise_us);
 }
 
-/*
- * The middle of the round's range stands for it, not the paper's minimum: a paced
- * window fills the queue over a whole round, and the minimum is then a round old.
- */
-static inline u32 model_middle_us(const struct flower_model *m)
+/* The round has ended: sum it up.  @window is what we let be sent in it. */
+static inline void model_sum_up(struct flower_model *m, const struct flower_sample *s, u32 window)
 {
-	return flower_is_built(WITH_MIDDLE) ? (m->low_us + m->high_us) / 2 : m->low_us;
-}
+	u32 elapsed_us = min_t(u64, s->now_us - m->round.start_us, LONG_AGO_MS << MS_SHIFT);
+	struct flower_summary *sum = &m->summary;
+	struct flower_round *r = &m->round;
+	bool was_full = sum->was_full;
+	u32 queue_us;
 
-static inline void model_set_queue(struct flower_model *m, u32 delay_us)
-{
-	u32 qdelay_us = less_or_zero(delay_us, m->base_us);
-	s32 trend_us = (s32)m->qdelay_us - (s32)qdelay_us;
+	/* Repairs cannot be timed, so go on from the last delay. */
+	sum->was_timed = r->samples;
+	if (!r->samples)
+		r->low_us = sum->low_us ?: m->base_us;
+	r->high_us = max(r->high_us, r->low_us);
+	model_learn_base(m);
 
-	m->trend_turned = (m->trend_us ^ trend_us) < 0;
-	m->trend_us = trend_us;
-	m->qdelay_us = qdelay_us;
-}
+	sum->mean_us = less_or_zero(r->samples ? div_u64(r->sum_us, r->samples) : r->low_us,
+				    m->base_us);
+	if (m->drained || sum->mean_us < m->drained_us)
+		m->drained_us = max(sum->mean_us, 1U);
+	queue_us = less_or_zero(sum->mean_us, model_idle_mean_us(m));
+	if (!m->sparse)
+		noise_end_round(&m->noise, distance(queue_us, sum->queue_us));
+	peak_valley_update(&m->peaks, model_queue_us(m, r->high_us));
 
-/* It takes two rounds to show a deeper buffer: one may be a timer's or a hiccup. */
-static inline void model_record_peak(struct flower_model *m)
-{
-	u32 queue_us = model_queue_us(m, m->high_us);
-
-	if (m->buffer_us)
-		m->buffer_us = max(m->buffer_us,
-				   coarse_us(min(queue_us, peak_valley_newest_us(&m->peaks))));
-	peak_valley_update(&m->peaks, queue_us);
-}
-
-static inline u32 model_qmax_us(const struct flower_model *m)
-{
-	return flower_is_built(WITH_DETECTOR) ? peak_valley_highest_us(&m->peaks) : DELAY_MAX_US;
-}
-
-/* A buffer that has overflowed may have no room even for a pair, so it does not count. */
-static inline bool model_queue_stands(const struct flower_model *m)
-{
-	return !m->stretch && !m->buffer_us && model_noise_us(m) <= model_packet_us(m) &&
-	       m->low_us > m->base_us + model_packet_us(m) / 2;
-}
-
-static inline u16 model_elapsed_ms(const struct flower_model *m, u64 now_us)
-{
-	return (now_us >> MS_SHIFT) - m->round_ms;
-}
-
-/*
- * A slow peer's clock looks like a reverse queue that keeps growing.  So while
- * that queue is short, wear it down faster than crystals drift; model_delay_us()
- * takes back what was too much.
- */
-static inline void model_next_round(struct flower_model *m, const struct flower_sample *s)
-{
-	const u32 ms_per_us = BIT(CLOCK_DRIFT_SHIFT - MS_SHIFT);
-	const struct ack stamp = model_stamp(m, s);
-	struct peer_clock *pc = &m->clock;
-
-	if (pc->tick_us && s->has_tsval &&
-	    peer_clock_lag_us(pc, &stamp) < 2 * pc->tick_us + 4 * CLOCK_SLACK_US)
-		peer_clock_shift(pc, (m->round_ms % ms_per_us + model_elapsed_ms(m, s->now_us)) /
-				     ms_per_us);
-	m->round_ms = s->now_us >> MS_SHIFT;
-	m->high_us = 0;
-}
-
-/*
- * Raise the noise to @spread_us if it has been as wide for long.  A quiet round
- * makes up for @credit noisy ones.  A new connection believes at once.
- */
-static inline void model_raise_noise(struct flower_model *m, u32 spread_us, u32 credit)
-{
-	u16 spread = delay_pack(less_or_zero(spread_us, NOISE_FREE_PACKETS * model_packet_us(m)));
-
-	if (spread <= m->noise_packed)
-		m->noise_credit = min_t(u32, m->noise_credit + credit, NOISE_ROUNDS);
-	else if (m->noise_credit)
-		m->noise_credit--;
-	else if (flower_is_built(WITH_NOISE))
-		m->noise_packed = spread;
-}
-
-/* A queue that keeps growing or draining spreads the delays too, and that is no noise. */
-static inline void model_learn_spread(struct flower_model *m)
-{
-	u32 drift_us = m->trend_turned ? 0 : 2 * abs(m->trend_us);
-
-	model_raise_noise(m, less_or_zero(m->high_us - m->low_us, drift_us), NOISE_ROUNDS);
-}
-
-/* Noise is at most what a round's greatest delay leaves room for. */
-static inline void model_lower_noise(struct flower_model *m, u32 packets)
-{
-	u32 room = delay_pack(less_or_zero(m->high_us, m->base_us));
-	u32 excess = less_or_zero(m->noise_packed, room);
-
-	m->noise_packed -= excess * min_t(u32, packets, NOISE_FULL_PACKETS) / NOISE_FULL_PACKETS;
-}
-
-/*
- * The link is at least as fast as it has delivered.  Bunched ACKs can suggest
- * more than we sent, which was @window per base delay at most.
- */
-static inline void model_raise_capacity(struct flower_model *m, const struct flower_sample *s,
-					u32 window)
-{
-	u32 packets = less_or_zero(s->trip_packets, s->acked);
-
-	if (s->rtt_us && packets > 2 && !s->recovering)
-		m->packet_ns = min_t(u64, m->packet_ns,
-				     max(div_u64((u64)s->rtt_us * MILLI, packets),
-					 div_u64((u64)m->base_us * MILLI * WINDOW_UNIT, window)));
+	sum->elapsed_ms = ((r->start_us & (BIT(MS_SHIFT) - 1)) + elapsed_us) >> MS_SHIFT;
+	sum->packets = min(s->delivered - r->delivered, PACKETS_MAX);
+	sum->low_us = r->low_us;
+	sum->standing_us = model_queue_us(m, r->low_us);
+	sum->trend_us = (s32)sum->queue_us - (s32)queue_us;
+	sum->queue_us = queue_us;
+	sum->burst_us = r->burst_us;
+	sum->clump = r->clump;
+	sum->was_full = r->overflowed ||
+			sum->standing_us > model_packet_us(m) / 2 + m->noise.mean_us;
+	if (was_full && sum->was_full && !s->app_limited)
+		model_learn_rate(m, elapsed_us, window);
 }
 
 #endif /* FLOWER_MODEL_H */

@@ -34,6 +34,7 @@
  * @clocked: the ACKs pace us, and no timer does
  * @repairing: the last ACK left packets to be sent again
  * @deciding: flower has had its first sample
+ * @is_timed: and one with a round trip
  */
 struct flower_sender {
 	struct control	control;
@@ -45,6 +46,7 @@ struct flower_sender {
 	bool		clocked;
 	bool		repairing;
 	bool		deciding;
+	bool		is_timed;
 };
 
 /**
@@ -109,13 +111,14 @@ static __always_inline bool sender_decide(struct flower_sender *snd, struct flow
 		sender_decide_blind(s, d);
 		return true;
 	}
-	if (!snd->deciding) {
-		snd->deciding = true;
+	if (!snd->is_timed) {
 		/* If the memory came late, start as a new connection would. */
-		if (!(s->events & EVENT_START)) {
+		if (!snd->deciding && !(s->events & EVENT_START)) {
 			s->events = EVENT_START;
 			s->restart_window = WINDOW_INITIAL;
 		}
+		snd->deciding = true;
+		snd->is_timed = s->rtt_us;
 	}
 	return flower_update(f, s, d);
 }
@@ -140,7 +143,9 @@ static inline u32 sender_plan_pairs(struct flower_sender *snd, u32 mss,
 
 	snd->pairs = true;
 	snd->cwnd = packets;
-	snd->pacing_rate = window_rate(WINDOW_UNIT, mss, ACK_TIMER_US);
+	/* Faster than the link, the pairs of a round would queue behind each other. */
+	snd->pacing_rate = max(d->rate, window_rate(WINDOW_UNIT, mss,
+						    max_t(u32, ACK_TIMER_US, d->packet_us)));
 	if (!d->round_end)
 		return 0;
 	return min_t(u64, div64_u64(snd->rtt_us * extra_bytes, d->flight_bytes), PAUSE_MAX_US);

@@ -1,14 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * flower's state, and the limits that follow from it: how much queue it aims
- * for, how much alarms it, and how little it sends at least.
- */
+/* flower's state, and the limits that follow from it: the target, the alarm and the floor. */
 #ifndef FLOWER_STATE_H
 #define FLOWER_STATE_H
 
 #include "core/flower/model.h"
 
-/* The phases are drawn in tcp_flower.c. */
+/* They are drawn in tcp_flower.c. */
 enum flower_phase {
 	PHASE_MEASURE,
 	PHASE_STEER,
@@ -17,163 +14,300 @@ enum flower_phase {
 	PHASE_AWAY,
 };
 
-/* How long something has lasted.  Both counts stop at U16_MAX. */
-struct age {
-	u16	rounds;
-	u16	ms;
+/**
+ * struct flower_limits - queues, in microseconds
+ * @plain_us: the target for a lone flow on a quiet link
+ * @solo_us: for a lone flow on this one
+ * @target_us: for this flow
+ * @alarm_us: a queue that stands this high, or a burst that reaches it, is an alarm
+ * @tolerance_us: but bursts up to this have proved harmless
+ */
+struct flower_limits {
+	u32	plain_us;
+	u32	solo_us;
+	u32	target_us;
+	u32	alarm_us;
+	u32	tolerance_us;
+};
+
+/**
+ * struct flower_company - what is known of other senders
+ * @since_ms: the time since the last sign of one
+ * @visit_ms: the time since they came
+ * @headroom_ms: for how much longer to leave part of the link free
+ * @away_ms: how long we have left the link to them
+ * @calm_ms: how long it has since looked free
+ * @noise_us: the noise before they came
+ * @false_alarms: in a row, up to FALSE_ALARMS
+ * @failed_returns: to a shallow buffer, up to BACKOFFS_MAX
+ */
+struct flower_company {
+	u32	since_ms;
+	u32	visit_ms;
+	u32	headroom_ms;
+	u32	away_ms;
+	u32	calm_ms;
+	u32	noise_us;
+	u8	false_alarms;
+	u8	failed_returns;
+};
+
+/**
+ * struct flower_loss - what losses have shown
+ * @buffer_us: the queue at which the link drops packets; 0 if unknown
+ * @excess: rises with each loss, and falls with each delivery
+ * @delivered: the count of deliveries at the last loss
+ * @is_radio: the path loses packets with no queue at all
+ * @is_policed: it drops many packets with next to no queue
+ */
+struct flower_loss {
+	u32	buffer_us;
+	u32	excess;
+	u32	delivered;
+	bool	is_radio;
+	bool	is_policed;
+};
+
+/**
+ * struct flower_climb - for PHASE_STEER
+ * @wall: the window that last filled our part of the link; 0 if unknown
+ * @usual: the mean window while nobody else was about
+ * @renewed: the greatest window since the queue was last drained
+ * @boost: rounds in a row that found room, up to BOOST_MAX
+ * @pushed: rounds for which a new queue is still of our own making
+ */
+struct flower_climb {
+	u32	wall;
+	u32	usual;
+	u32	renewed;
+	u8	boost;
+	u8	pushed;
+};
+
+enum flower_cause {
+	CAUSE_OWN,		/* our overshoot */
+	CAUSE_RENEWAL,		/* no alarm: we want to see the base */
+	CAUSE_BURST,
+	CAUSE_STANDING,
+};
+
+/**
+ * struct flower_cut - for PHASE_CUT and PHASE_CHECK
+ * @window_before: the window that was cut
+ * @resume: the window that delivered as much, without the excess queue
+ * @delay_us: of the last packets that were sent before the cut
+ * @peak_us: their highest queue
+ * @cause: enum flower_cause
+ * @standing_rounds: in a row, in which the queue did not drain
+ * @proved: a queue or a burst has outlasted the cut
+ */
+struct flower_cut {
+	u32	window_before;
+	u32	resume;
+	u32	delay_us;
+	u32	peak_us;
+	u8	cause;
+	u8	standing_rounds;
+	bool	proved;
+};
+
+/**
+ * struct flower_trial - a level delay that may be the path's own
+ * @old_base_us: the base to go back to; 0 unless the level is on trial
+ * @level_us: the delay
+ * @level_ms: how long it has been level
+ * @level_rounds: in how many rounds, up to 2
+ * @failures: trials that met a queue, up to BACKOFFS_MAX
+ */
+struct flower_trial {
+	u32	old_base_us;
+	u32	level_us;
+	u32	level_ms;
+	u8	level_rounds;
+	u8	failures;
 };
 
 /**
  * struct flower - one connection
- * @model: what it has measured
+ * @model: the path
+ * @limits: what follows from it
+ * @company: the others on it
+ * @loss: its drops
+ * @climb: growth
+ * @cut: the latest cut
+ * @trial: the base
  * @window: the packets to send per base delay, in WINDOW_UNITs
- * @residue: the window's bits below those
  * @phase: enum flower_phase
- * @target_us: the queue to keep
- * @alarm_us: the queue that alarms
- * @output: the rule base's latest, as struct flower_info has it
- * @error: its input
+ * @phase_rounds: rounds that have ended in it, up to U8_MAX
  * @state: enum flower_state
- * @decided_for: the last decision stands up to this delay, at this stretch and MSS
- * @ms_since_rival: time since the last sign of someone else, up to ALONE_MS
- * @lull_ms: the longest lull that a rival has lately come back from
- * @lossy: the path loses packets with no queue at all
- * @trains_failed: PHASE_MEASURE: full trains that could not be timed
- * @queue_age: PHASE_STEER: how long the queue has stood
- * @boost: PHASE_STEER: rounds in a row that found the queue empty, up to BOOST_MAX
- * @pushed: rounds for which a new queue is still of our own making
- * @window_before_cut: the window that last filled our part of the link; 0 if unknown
- * @delay_before_cut_us: the delay that a cut is judged against
- * @plateau_us: PHASE_AWAY: the delay that has not moved lately
- * @plateau_age: PHASE_AWAY: for how long
+ * @output: the steering rule base's latest, as struct flower_info has it
+ * @error: its input
+ * @decided_for: the last decision stands until a sample passes one of these
+ * @decided_for.delay_us: the highest delay of the round
+ * @decided_for.stretch: the reverse queue
+ * @decided_for.mss: the size of packets
  */
 struct flower {
-	struct flower_model model;
+	struct flower_model	model;
+	struct flower_limits	limits;
+	struct flower_company	company;
+	struct flower_loss	loss;
+	struct flower_climb	climb;
+	struct flower_cut	cut;
+	struct flower_trial	trial;
 	u32	window;
-	u16	residue;
 	u8	phase;
-	u32	target_us;
-	u32	alarm_us;
+	u8	phase_rounds;
+	u8	state;
 	s16	output;
 	s16	error;
-	u8	state;
 	struct {
 		u32	delay_us;
 		u32	stretch;
 		u32	mss;
 	} decided_for;
-
-	u16	ms_since_rival;
-	u16	lull_ms;
-	bool	lossy;
-
-	u8	trains_failed;
-	struct age queue_age;
-	u8	boost;
-	u8	pushed;
-	u32	window_before_cut;
-	u32	delay_before_cut_us;
-	u32	plateau_us;
-	struct age plateau_age;
 };
 
-static inline void age_add(struct age *age, u32 round_ms)
+static inline void flower_enter(struct flower *f, enum flower_phase phase, enum flower_state state)
 {
-	age->rounds = min_t(u32, age->rounds + 1, U16_MAX);
-	age->ms = min_t(u32, age->ms + round_ms, U16_MAX);
+	f->phase = phase;
+	f->phase_rounds = 0;
+	f->state = state;
 }
 
-static inline u32 flower_packets(const struct flower *f)
+static inline u32 flower_rounds_ms(const struct flower *f, u32 rounds)
 {
-	return f->window / WINDOW_UNIT;
+	return rounds * f->model.base_us >> MS_SHIFT;
 }
 
-/* The queue to keep when alone. */
-static inline u32 flower_solo_us(const struct flower *f, const struct flower_sample *s)
+/* CUBIC takes longer to refill a queue that has dropped its packets. */
+static inline bool flower_remembers_rival(const struct flower *f)
 {
-	const struct flower_model *m = &f->model;
-	u32 part_us = div_u64((u64)m->base_us * s->target_us, TARGET_FULL_BASE_US);
-	u32 solo_us = clamp_t(u32, TARGET_CROWD_PACKETS * model_packet_us(m), part_us, 2 * part_us);
+	u32 memory_ms = flower_rounds_ms(f, f->loss.buffer_us ? 2 * MEMORY_ROUNDS : MEMORY_ROUNDS);
 
-	solo_us = max(solo_us, m->base_us < TARGET_MIN_US ? TARGET_HOST_US : TARGET_MIN_US);
-	solo_us = max(min(solo_us, s->target_us), TARGET_MIN_PACKETS * model_packet_us(m));
-	return max(solo_us, model_noise_us(m) / 2);
+	return f->company.since_ms < clamp_t(u32, memory_ms, MEMORY_MIN_MS, MEMORY_MAX_MS);
+}
+
+static inline bool flower_buffer_is_shallow(const struct flower *f)
+{
+	return flower_is_built(WITH_WARINESS) && f->loss.buffer_us &&
+	       f->loss.buffer_us < min(percent_of(f->model.base_us, SHALLOW_BASE_PCT),
+				       SHALLOW_TARGETS * f->limits.plain_us);
+}
+
+/* Here a rival would lose packets before we had looked twice. */
+static inline bool flower_is_wary(const struct flower *f)
+{
+	return flower_buffer_is_shallow(f) && flower_remembers_rival(f);
+}
+
+/* @limit_us is the user's target. */
+static inline u32 flower_plain_target_us(const struct flower_model *m, u32 limit_us)
+{
+	u32 part_us = scale(m->base_us, limit_us, TARGET_FULL_BASE_US);
+	u32 packet_us = model_packet_us(m);
+	u32 target_us = clamp_t(u32, TARGET_CROWD_PACKETS * packet_us, part_us, 2 * part_us);
+
+	target_us = max_t(u32, target_us, m->base_us < TARGET_MIN_US ? TARGET_HOST_US :
+								       TARGET_MIN_US);
+	return max(min(target_us, limit_us), TARGET_MIN_PACKETS * packet_us);
+}
+
+/* The queue that it takes to keep a rough link busy. */
+static inline u32 flower_allowance_us(const struct flower_model *m)
+{
+	u32 noise_us = model_noise_us(m), wander_us = 0, demand_us = 0;
+
+	if (!noise_us && m->noise.peak_us <= DEMAND_NOISE_US)
+		return 0;
+	if (flower_is_built(WITH_WANDER))
+		wander_us = min(percent_of(m->noise.wander_us, TARGET_WANDER_PCT),
+				percent_of(noise_us, TARGET_WANDER_MAX_PCT));
+	if (flower_is_built(WITH_ON_DEMAND))
+		demand_us = min(percent_of(less_or_zero(m->noise.peak_us, DEMAND_NOISE_US),
+					   DEMAND_TARGET_PCT),
+				percent_of(m->base_us, DEMAND_BASE_PCT));
+	return min(max(percent_of(noise_us, TARGET_NOISE_PCT) + wander_us, demand_us),
+		   DELAY_MAX_US);
+}
+
+/* The square of the part of the link that @window lacks, in LACK_UNITs. */
+static inline u32 flower_lack(const struct flower_model *m, u32 window)
+{
+	u32 bdp = model_bdp(m), lack;
+
+	if (window >= bdp || !m->packet_ns)
+		return 0;
+	lack = scale(bdp - window, LACK_UNIT, bdp);
+	return lack * lack / LACK_UNIT;
 }
 
 /*
- * The queue to keep now: from the solo target, with all of the link, up to three
- * times that, with none.  Flows that share a queue can then all be on target
- * only if their shares are equal.
+ * The target rises as @window's share of the link falls.  Flows in one queue can then
+ * all be on target only if their shares are equal.
  */
-static inline u32 flower_target_us(const struct flower *f, const struct flower_sample *s)
+static inline void flower_set_limits(struct flower *f, u32 limit_us, u32 window)
 {
-	const struct flower_model *m = &f->model;
-	u32 bdp = model_bdp(m), target_us = flower_solo_us(f, s), least_us;
-	u64 lack = div_u64((u64)less_or_zero(bdp, f->window) << 8, bdp);
+	u32 buffer_us = f->loss.buffer_us, packet_us = model_packet_us(&f->model), allowance_us;
+	struct flower_limits *l = &f->limits;
+	struct flower_model *m = &f->model;
+	u32 lack = flower_lack(m, window);
 
-	if (flower_is_built(WITH_SHARE))
-		target_us += 2 * target_us * lack * lack >> 16;
-	if (!m->buffer_us || !flower_is_built(WITH_DEPTH))
-		return target_us;
-
+	l->plain_us = flower_plain_target_us(m, limit_us);
+	l->target_us = l->plain_us;
+	if (flower_is_wary(f)) {
+		/* The rival's bursts are no noise. */
+		m->noise.mean_us = min(m->noise.mean_us, f->company.noise_us);
+		l->target_us = percent_of(l->plain_us, TARGET_WARY_PCT);
+	} else if (flower_is_built(WITH_SHARE)) {
+		l->target_us += scale(l->plain_us, lack * TARGET_SHARE_PCT, LACK_UNIT * 100);
+	}
+	allowance_us = flower_allowance_us(m);
+	l->target_us += allowance_us;
 	/* However shallow the buffer, aim for something that can be seen. */
-	least_us = max(model_packet_us(m), TARGET_MIN_US / 4) + model_rounding_us(m);
-	return min(target_us, max(f->model.buffer_us / TARGET_BUFFER_PARTS, least_us));
+	if (buffer_us)
+		l->target_us = min(l->target_us, max(buffer_us / TARGET_BUFFER_PARTS,
+						     max_t(u32, packet_us, TARGET_MIN_US / 4)));
+	l->solo_us = min(l->plain_us + allowance_us, l->target_us);
+
+	l->alarm_us = percent_of(l->target_us, ALARM_TARGET_PCT) +
+		      percent_of(model_noise_us(m), ALARM_NOISE_PCT);
+	if (!buffer_us || l->alarm_us < buffer_us / 2)
+		l->alarm_us += packet_us;
+	m->noise.packets_us = packet_us + scale(packet_us, lack * NOISE_CROWD_PACKETS, LACK_UNIT);
 }
 
-/* Twice the target, and a packet more where the buffer has room for it. */
-static inline void flower_set_alarm(struct flower *f, const struct flower_sample *s)
-{
-	u32 alarm_us;
-
-	f->target_us = flower_target_us(f, s);
-	alarm_us = 2 * f->target_us;
-	if (!f->model.buffer_us || alarm_us < f->model.buffer_us / 2)
-		alarm_us += model_packet_us(&f->model);
-	f->alarm_us = coarse_us(alarm_us + model_noise_us(&f->model));
-}
-
+/* The delay above which one slice is an alarm. */
 static inline u32 flower_alarming_us(const struct flower *f)
 {
-	return f->model.base_us + model_noise_us(&f->model) + f->alarm_us;
+	return f->model.base_us + f->model.lift_us +
+	       max(f->limits.alarm_us, f->climb.pushed ? 0 : f->limits.tolerance_us);
 }
 
-static inline bool flower_is_alarming(const struct flower *f, u32 delay_us)
+/* About how many flows like us share the link.  One that has only known a rival cannot tell. */
+static inline u32 flower_crowd(const struct flower *f)
 {
-	return delay_us > flower_alarming_us(f);
+	if (!flower_is_built(WITH_CROWD) || !f->model.packet_ns ||
+	    (!f->climb.usual && f->company.away_ms >= VISIT_MS))
+		return 1;
+	return model_bdp(&f->model) / max(f->climb.usual, 1U);
 }
 
+/* The least window: the floors of a crowd must not add up. */
 static inline u32 flower_floor(const struct flower *f)
 {
 	const struct flower_model *m = &f->model;
-	u32 least = div_u64((u64)WINDOW_PAIR * m->base_us, m->base_us + PAUSE_MAX_US);
-	u32 share = m->packet_ns ? model_bdp(m) / FLOOR_BDP_PARTS : FLOOR_UNTIMED;
+	u32 pause_us = clamp_t(u32, scale(WATCH_PAUSE_US, flower_crowd(f), CROWD_FLOWS),
+			       WATCH_PAUSE_US, PAUSE_MAX_US);
+	u32 least = scale(WINDOW_PAIR, m->base_us, m->base_us + pause_us);
 
-	return flower_is_built(WITH_FLOOR) ? clamp_t(u32, share, least, WINDOW_PAIR) : WINDOW_PAIR;
+	return clamp_t(u32, f->climb.usual / FLOOR_PARTS, max(least, 1U), WINDOW_PAIR);
 }
 
-/* The one place that sets the window: to @window and @step more, which is in STEP_UNITs. */
-static inline void flower_move_window(struct flower *f, u64 window, s64 step)
+/* A window on an empty path that delivers what @window does behind a queue of @queue_us. */
+static inline u32 flower_unqueued(const struct flower *f, u32 window, u32 queue_us)
 {
-	s64 fine = (s64)(min_t(u64, window, WINDOW_MAX) << RESIDUE_BITS) + step;
-
-	fine = clamp_t(s64, fine, (s64)flower_floor(f) << RESIDUE_BITS,
-		       (s64)WINDOW_MAX << RESIDUE_BITS);
-	f->window = fine >> RESIDUE_BITS;
-	f->residue = fine & (BIT(RESIDUE_BITS) - 1);
-}
-
-static inline void flower_set_window(struct flower *f, u64 window)
-{
-	flower_move_window(f, window, 0);
-}
-
-/* Steer from here on, in the largest steps for as long as the queue stays empty. */
-static inline void flower_climb(struct flower *f)
-{
-	f->phase = PHASE_STEER;
-	f->queue_age = (struct age) {};
-	f->boost = BOOST_MAX;
+	return scale(window, f->model.base_us, f->model.base_us + queue_us);
 }
 
 #endif /* FLOWER_STATE_H */

@@ -1,151 +1,192 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * How flower fills a link and holds it.  Once per round the fuzzy controller
- * concludes something from -1 to 1.  The paper takes that as packets.  Here it is
- * a share of the packets that make up the target, which suits every path, and a
- * conclusion near 1, round after round, makes the steps double.
+ * How flower fills a link and holds it.  Once per round the rule base concludes
+ * something from -1 to 1.  The paper takes that as packets.  Here it is a share of the
+ * packets that make up the target, which suits every path, and while the conclusions
+ * stay high the steps double.  Each function that returns a window leaves it to the
+ * policy to set.
  */
 #ifndef FLOWER_STEER_H
 #define FLOWER_STEER_H
 
-#include "core/flower/yield.h"
-#include "core/fuzzy.h"
+#include "core/flower/rules.h"
+#include "core/flower/trial.h"
 
-/* The rule base's output for the latest queue and its trend. */
-static inline s32 flower_infer(const struct flower *f)
+/* Steer from here on, as after @boost rounds in which the link had room. */
+static inline void steer_begin(struct flower *f, u8 boost)
 {
-	const s32 *centres = fuzzy_trend_centres;
-	/* With no queue at all, a trend is only the noise moving. */
-	s32 trend_us = f->error == ERROR_MAX ? 0 : f->model.trend_us;
-	/* The paper's trends are milliseconds.  Ours are thirds of the target. */
-	s64 trend = div_s64((s64)trend_us * centres[PM - NVL], f->target_us);
-
-	if (!flower_is_built(WITH_FUZZY))
-		return div_s64((s64)f->error * STEP_UNIT, ERROR_MAX);
-	/* Our own cuts make the queue fall fast, so stay out of the loss zone. */
-	trend = clamp_t(s64, trend, centres[NVL - NVL], centres[PL - NVL]);
-	return fuzzy_infer(f->error, trend, centres);
+	flower_enter(f, PHASE_STEER, FLOWER_FILLING);
+	f->climb.boost = boost;
+	f->climb.pushed = 0;
 }
 
-/* The step that an output of 1 stands for.  It must not round to nothing. */
-static inline u32 flower_step(const struct flower *f, u32 window, u32 target_us)
+/* The link may have changed, so time it again. */
+static inline u32 steer_send_train(struct flower *f)
 {
-	return div_u64((u64)window * target_us / STEP_TARGET_PARTS,
-		       f->model.base_us + target_us) + 1;
+	u32 pairs = model_bdp(&f->model) / TRAIN_BDP_PARTS / WINDOW_PAIR;
+
+	flower_enter(f, PHASE_MEASURE, FLOWER_FILLING);
+	f->model.train = (struct flower_train) { .is_running = true };
+	return clamp_t(u32, pairs, TRAIN_LEAD, TRAIN_PACKETS / 2) * WINDOW_PAIR;
 }
 
-/* Paced packets that have the link to themselves do not queue at all. */
-static inline bool flower_has_company(const struct flower *f)
+/* Make up for two rounds without growth; for one only, if others hold a queue. */
+static inline u32 steer_after_train(struct flower *f)
 {
 	const struct flower_model *m = &f->model;
+	u32 most = f->window * (m->summary.standing_us > f->limits.target_us / 4 ? 2 : 4);
+	u32 bdp = model_bdp(m);
+	u32 window = clamp_t(u32, m->packet_ns ? bdp / CLIMB_BDP_PARTS : 2 * f->window, f->window,
+			     most);
 
-	return f->ms_since_rival < ALONE_MS && m->high_us - m->base_us > model_packet_us(m);
+	/* A train that could not be timed, and overflowed the buffer, was too much already. */
+	if (!m->packet_ns && f->loss.buffer_us)
+		bdp = max(m->summary.packets * WINDOW_UNIT, WINDOW_PAIR);
+	steer_begin(f, window < bdp ? BOOST_MAX : 0);
+	f->climb.wall = 0;
+	f->climb.pushed = PUSHED_ROUNDS;
+	return min(window, bdp);
 }
 
-/* One loss costs Reno minutes on a long path, so an overshoot must fit under qmax. */
-static inline u32 flower_careful_step(const struct flower *f, u32 solo_us)
+/* The step that a conclusion of 1 stands for.  It must not round to nothing. */
+static inline u32 steer_plain_step(const struct flower *f)
 {
-	return model_window(&f->model, max(model_qmax_us(&f->model) / CLIMB_BDP_PARTS, solo_us));
+	u32 target_us = f->limits.target_us;
+
+	return scale(f->window, target_us / STEP_TARGET_PARTS, f->model.base_us + target_us) + 1;
 }
 
-/* Grow into an empty link, and pause where it is expected to be full. */
-static inline void flower_speed_up(struct flower *f, u32 target_us, u32 solo_us)
+static inline u32 steer_largest_step(const struct flower *f, u32 boost)
 {
-	u32 window = f->window, bdp = model_bdp(&f->model), boost = f->boost;
-	bool retracing = window < f->window_before_cut && boost == BOOST_MAX;
-	u32 full = retracing ? f->window_before_cut : bdp;
-	u64 step = boost > BOOST_LINK ? flower_step(f, max(window, bdp), solo_us) :
-					flower_step(f, window, target_us);
+	const struct flower_model *m = &f->model;
+	u32 window = f->window, bdp = model_bdp(m), step = window / CLIMB_PARTS;
 
-	if (boost < BOOST_MAX)
-		f->boost++;
+	if (window < f->climb.wall)
+		step = max(step, f->climb.wall / CLIMB_WALL_PARTS);
+	else if (!m->packet_ns)
+		step = max(window / 4, CLIMB_DOUBLE_WINDOW);
+	else if (window < bdp && boost >= BOOST_FAR)
+		step = max(step, bdp / CLIMB_BDP_PARTS);
+
+	/*
+	 * Paced packets that have the link to themselves make no bursts.  One loss costs
+	 * Reno minutes on a long path, so beside it an overshoot must fit under qmax.
+	 */
+	if (flower_is_built(WITH_DETECTOR) && f->company.since_ms < LONG_AGO_MS &&
+	    m->summary.burst_us > model_packet_us(m) + 2 * m->noise.mean_us)
+		step = min(step, model_window(m, max(peak_valley_highest_us(&m->peaks) /
+						     CLIMB_BDP_PARTS, f->limits.solo_us)));
+	return min(step, window);
+}
+
+/* Where the link is expected to be full; 0 if nowhere.  On a noisy link a train says little. */
+static inline u32 steer_full_window(const struct flower *f)
+{
+	const struct flower_model *m = &f->model;
+	u32 wall = f->climb.wall, bdp = model_bdp(m);
+
+	if (f->window < wall && (wall < bdp || !m->confirmed))
+		return wall;
+	return m->packet_ns && (m->confirmed || m->noise.mean_us <= model_packet_us(m)) ? bdp : 0;
+}
+
+/* Grow into a link that has room, and start over with small steps where it should be full. */
+static inline u32 steer_speed_up(struct flower *f)
+{
+	u32 window = f->window, full = steer_full_window(f), step;
+	struct flower_climb *c = &f->climb;
+	u32 boost = c->boost;
+
+	c->boost = min(c->boost + 1, BOOST_MAX);
+	/* A flow that pauses between its packets has too few rounds to be patient. */
+	if (window < WINDOW_UNIT && flower_crowd(f) <= CROWD_FLOWS)
+		return 2 * window;
 	if (boost < BOOST_STEP)
-		return;
+		return window;
+	if (f->model.confirmed && window >= model_bdp(&f->model))
+		boost = less_or_zero(boost, BOOST_PATIENCE);
+	if (boost < BOOST_DOUBLE)
+		return window + steer_plain_step(f);
 
-	step <<= less_or_zero(boost, BOOST_DOUBLE);
-	step = min_t(u64, step, window < bdp ? min(window, bdp / CLIMB_BDP_PARTS) :
-					       window / CLIMB_BEYOND_PARTS);
-	if (!retracing && flower_has_company(f))
-		step = min_t(u64, step, flower_careful_step(f, solo_us));
-	if (window < full && window + step >= full && boost >= BOOST_DOUBLE) {
-		step = full - window;
-		f->boost = 0;
-	}
-	flower_set_window(f, window + step);
-	if (!retracing && boost >= BOOST_DOUBLE)
-		f->pushed = PUSHED_ROUNDS;
+	step = min_t(u64, (u64)steer_plain_step(f) << min(boost - BOOST_DOUBLE, 31U),
+		     steer_largest_step(f, boost));
+	if (window >= min(c->wall, model_bdp(&f->model)))
+		c->pushed = PUSHED_ROUNDS;
+	if (window >= full || window + step < full)
+		return window + step;
+	c->boost = 0;
+	return full;
 }
 
-/* Is it time to drain the queue?  Not if it has just been empty. */
-static inline bool flower_base_is_stale(struct flower *f, u32 least_target_us)
+/* While people are about, or behind a policer, part of the link stays free. */
+static inline u32 steer_ceiling(const struct flower *f)
 {
-	if (model_queue_us(&f->model, f->model.low_us) < least_target_us / EMPTY_TARGET_PARTS)
-		f->queue_age = (struct age) {};
-	return flower_is_built(WITH_RENEWAL) && f->queue_age.rounds >= RENEW_ROUNDS &&
-	       f->queue_age.ms >= RENEW_MS;
+	u32 bdp = model_bdp(&f->model);
+
+	if (flower_is_built(WITH_HEADROOM) && f->company.headroom_ms && f->model.packet_ns &&
+	    (f->loss.is_policed || bdp > HEADROOM_PACKETS * WINDOW_UNIT))
+		return percent_of(bdp, 100 - HEADROOM_PCT);
+	return WINDOW_MAX;
 }
 
-static inline void flower_steer(struct flower *f, const struct flower_sample *s)
+/* What a round without an alarm teaches. */
+static inline void steer_learn(struct flower *f)
 {
-	u32 target_us = f->target_us, solo_us = flower_solo_us(f, s);
-	s32 output = flower_infer(f);
-	s64 step;
+	const struct flower_model *m = &f->model;
+	u32 high_us = model_queue_us(m, m->round.high_us);
+	struct flower_limits *l = &f->limits;
+	struct flower_climb *c = &f->climb;
+	u32 most_us = l->tolerance_us + l->tolerance_us / TOLERANCE_RISE_PARTS;
 
-	/* Small corrections go both ways all the time, and are not giving way. */
+	if (high_us > l->alarm_us && !c->pushed)
+		l->tolerance_us = clamp_t(u32, percent_of(high_us, TOLERANCE_PCT), l->tolerance_us,
+					  min(most_us, DELAY_MAX_US));
+	/* Whoever fills the link for good is no page. */
+	if (m->summary.standing_us > l->solo_us / 2 && !f->loss.is_policed &&
+	    f->window < percent_of(model_bdp(m), HEADROOM_SHARE_PCT))
+		f->company.headroom_ms -= f->company.headroom_ms / 4;
+	if (f->trial.old_base_us)
+		trial_judge(f);
+	else if (f->state == FLOWER_HOLDING && !flower_remembers_rival(f))
+		c->usual = blend(c->usual, f->window, m->summary.elapsed_ms, USUAL_MS);
+	c->renewed = max(c->renewed, f->window);
+	if (c->pushed)
+		c->pushed--;
+}
+
+static inline u32 steer_round(struct flower *f, const struct flower_sample *s)
+{
+	const struct flower_summary *sum = &f->model.summary;
+	s32 output = rules_steer(f->error, sum->trend_us, f->limits.target_us);
+	/* In the round after a train, the queue is the train's. */
+	bool is_fresh = f->climb.boost == BOOST_MAX && !f->phase_rounds &&
+			sum->standing_us < f->limits.target_us / 2;
+	u32 window = f->window;
+
 	f->output = output >> RESIDUE_BITS;
-	f->state = output >= OUTPUT_EMPTY ? FLOWER_FILLING : FLOWER_HOLDING;
-	if (f->pushed)
-		f->pushed--;
-
-	if (flower_base_is_stale(f, min(solo_us, target_us))) {
-		u32 cut_us = CUT_PROOF * model_queue_us(&f->model, f->model.high_us);
-
-		flower_cut(f, s, min(model_window(&f->model, cut_us), f->window / 2));
-		f->pushed = 1;
-		return;
-	}
+	/* Small corrections go both ways all the time, and are not giving way. */
+	f->state = output >= STEP_UNIT / 100 * OUTPUT_ROOM_PCT || is_fresh ? FLOWER_FILLING :
+									     FLOWER_HOLDING;
+	steer_learn(f);
 
 	/* Paced packets need not fill the whole window, but most of it. */
-	if (output > 0 && s->peak_flight < flower_packets(f) * 2 / 3)
-		return;
-	if (output >= OUTPUT_EMPTY && flower_is_built(WITH_DOUBLING)) {
-		flower_speed_up(f, target_us, solo_us);
-		return;
+	if ((output > 0 || is_fresh) && s->peak_flight < window / WINDOW_UNIT * 2 / 3)
+		return window;
+	if (f->state == FLOWER_FILLING) {
+		window = steer_speed_up(f);
+	} else {
+		if (output < STEP_UNIT / 100 * OUTPUT_FULL_PCT)
+			f->climb.boost = 0;
+		if (output > 0)
+			window += scale(steer_plain_step(f), output, STEP_UNIT);
+		else
+			window -= min(window, scale(percent_of(steer_plain_step(f), STEP_DOWN_PCT),
+						    -output, STEP_UNIT));
 	}
-	f->boost = 0;
-	step = div_s64((s64)flower_step(f, f->window, target_us) * output, WINDOW_UNIT);
-	flower_move_window(f, f->window, f->residue + step);
-}
-
-/* The end of a round that may have timed the train. */
-static inline void flower_measure(struct flower *f, const struct flower_sample *s)
-{
-	struct flower_model *m = &f->model;
-	u32 queue_us = model_queue_us(m, m->low_us), target_us = f->target_us, bdp;
-	u64 most;
-
-	if (train_is_timed(&m->train))
-		m->packet_ns = train_packet_ns(&m->train, m->packet_ns);
-	else if (s->peak_flight < flower_packets(f) || ++f->trains_failed < TRAIN_ATTEMPTS)
-		return;
-
-	if (f->ms_since_rival < ALONE_MS && queue_us > target_us + model_noise_us(m)) {
-		flower_leave(f);
-		return;
-	}
-
-	/* If the train was too much for the path, its queue is not noise. */
-	bdp = model_bdp(m);
-	if (bdp / 2 < f->window)
-		m->noise_credit = NOISE_ROUNDS;
-
-	flower_climb(f);
-	f->window_before_cut = 0;
-	f->pushed = PUSHED_ROUNDS;
-
-	/* Make up for two rounds without growth; for one only, if others hold a queue. */
-	most = (u64)f->window * (queue_us > target_us / EMPTY_TARGET_PARTS ? 2 : 4);
-	flower_set_window(f, min_t(u64, bdp, clamp_t(u64, bdp / CLIMB_BDP_PARTS, f->window, most)));
+	if (window < steer_ceiling(f))
+		return window;
+	f->climb.pushed = 0;
+	return steer_ceiling(f);
 }
 
 #endif /* FLOWER_STEER_H */

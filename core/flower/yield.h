@@ -1,224 +1,321 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * How flower gives way.  A delay well above the target has one of three causes,
- * and cutting the window tells them apart:
+ * How flower gives way.  A high delay has many causes, so the cut is quick and cheap to
+ * undo, and the round after it tells them apart:
  *
- *	the delay falls to the base	the queue was ours: go on
- *	it does not move		there is no queue: the path got longer
- *	anything else			someone else wants the link: leave
+ *	the delay falls, and stays down	a hold, a short burst or a slower link: go on
+ *	it does not move		the path may have got longer: try that
+ *	it falls, and bursts up again	someone is starting: stay down
+ *	it stays up			someone wants the link: cut on, and leave
+ *
+ * Each function that returns a window leaves it to the policy to set.
  */
 #ifndef FLOWER_YIELD_H
 #define FLOWER_YIELD_H
 
-#include "core/flower/state.h"
+#include "core/flower/steer.h"
 
-/* Take @cut off the window, and start a round whose end shows the effect. */
-static inline void flower_cut(struct flower *f, const struct flower_sample *s, u32 cut)
+static inline void yield_note_rival(struct flower *f)
 {
-	f->phase = PHASE_CUT;
-	model_restart_round(&f->model, s);
-	f->window_before_cut = f->window;
-	f->delay_before_cut_us = f->model.last_us;
-	flower_set_window(f, f->window - cut);
+	f->company.since_ms = 0;
+	f->company.false_alarms = 0;
+	f->limits.tolerance_us = 0;
+	if (f->company.visit_ms > VISIT_MS && !f->loss.is_policed)
+		f->company.headroom_ms = 0;
 }
 
-/* The last packet from before the cut is back: we know how many were in flight. */
-static inline void flower_cut_done(struct flower *f)
+static inline u32 yield_leave(struct flower *f)
 {
-	u64 flight = (u64)f->model.round_packets * WINDOW_UNIT;
+	struct flower_company *c = &f->company;
 
-	flight = div_u64(flight * STRETCH_UNIT, STRETCH_UNIT + f->model.stretch);
-	f->window_before_cut = min_t(u64, f->window_before_cut, flight);
-	f->phase = PHASE_CHECK;
+	trial_fail(f);
+	if (flower_buffer_is_shallow(f) && c->visit_ms > HOLD_MS)
+		c->failed_returns = min(c->failed_returns + 1, BACKOFFS_MAX);
+	yield_note_rival(f);
+	c->calm_ms = 0;
+	f->trial.level_ms = 0;
+	f->trial.level_rounds = 0;
+	flower_enter(f, PHASE_AWAY, FLOWER_YIELDING);
+	return min(f->window / 2, WINDOW_PAIR);
 }
 
-static inline u32 flower_least_lull_ms(const struct flower *f)
+static inline bool yield_is_ours(const struct flower *f)
 {
-	return max_t(u32, LULL_MIN_ROUNDS * f->model.base_us >> MS_SHIFT, LULL_MIN_MS);
+	return f->cut.cause == CAUSE_OWN || f->cut.cause == CAUSE_RENEWAL;
 }
 
-static inline bool flower_remembers_rival(const struct flower *f)
-{
-	u32 rounds = f->model.buffer_us ? 2 * MEMORY_ROUNDS : MEMORY_ROUNDS;
-
-	return f->ms_since_rival < clamp_t(u32, rounds * f->model.base_us >> MS_SHIFT,
-					   MEMORY_MIN_MS, MEMORY_MAX_MS);
-}
-
-/*
- * Someone else is sending.  If they came back after a pause, wait at least that
- * long next time.  A shorter lull takes back half the difference.
- */
-static inline void flower_note_rival(struct flower *f)
-{
-	if (flower_remembers_rival(f) && f->ms_since_rival > flower_least_lull_ms(f))
-		f->lull_ms = max_t(u32, f->ms_since_rival, (f->lull_ms + f->ms_since_rival) / 2);
-	f->ms_since_rival = 0;
-}
-
-static inline void flower_leave(struct flower *f)
-{
-	flower_note_rival(f);
-	f->phase = PHASE_AWAY;
-	f->plateau_age = (struct age) {};
-	f->state = FLOWER_YIELDING;
-	f->plateau_us = f->model.last_us;
-	flower_set_window(f, 0);
-}
-
-/*
- * Rounding the window up can overflow a small path with a shallow buffer.  While
- * we fill it by ourselves, that is no sign of anyone else.
- */
-static inline bool flower_overfills(const struct flower *f)
-{
-	u32 bdp = model_window(&f->model, f->model.base_us);
-
-	return f->model.buffer_us && bdp < SMALL_BDP && f->window >= bdp;
-}
-
-static inline void flower_alarm(struct flower *f, const struct flower_sample *s)
-{
-	/* A rival with long lulls is recovering from drops, which our probes add to. */
-	bool harmful = f->model.buffer_us && f->lull_ms > 2 * flower_least_lull_ms(f);
-
-	f->state = FLOWER_YIELDING;
-	if (flower_is_built(WITH_OVERFILL) && flower_overfills(f)) {
-		flower_cut(f, s, f->window / 4);
-		return;
-	}
-	if ((!f->pushed || harmful) && flower_remembers_rival(f)) {
-		flower_leave(f);
-		return;
-	}
-	/* Our own overshoot is no news, unless it ran into a rival that we know of. */
-	if (!f->pushed || flower_remembers_rival(f))
-		flower_note_rival(f);
-	flower_cut(f, s, f->window / 2);
-}
-
-/* What looked like a queue is part of the path. */
-static inline void flower_rebase(struct flower *f)
-{
-	struct flower_model *m = &f->model;
-
-	if (flower_is_built(WITH_REBASE))
-		m->base_us = max(m->base_us, less_or_zero(m->low_us, model_noise_us(m) / 2));
-	f->ms_since_rival = ALONE_MS;
-}
-
-/*
- * Did the delay stay put, although the cut took @cut_us off any queue?  Above
- * the alarm a rival's growth could have cancelled a cut of a packet or so.  Below
- * it little is at stake, and a flow may be too small to cut anything.
- */
-static inline bool flower_cut_found_no_queue(const struct flower *f, u64 cut_us)
+static inline void yield_begin_cut(struct flower *f, enum flower_cause cause)
 {
 	const struct flower_model *m = &f->model;
-	u32 moved_us = model_moved_us(m, f->delay_before_cut_us);
 
-	if (flower_is_alarming(f, m->low_us))
-		moved_us += model_packet_us(m) / 2;
-	else if (moved_us < model_queue_us(m, m->low_us) / STILL_QUEUE_PARTS)
+	f->cut = (struct flower_cut) {
+		.window_before	= f->window,
+		.delay_us	= m->sure_us,
+		.peak_us	= model_queue_us(m, m->round.high_us),
+		.cause		= cause,
+	};
+	flower_enter(f, PHASE_CUT, cause == CAUSE_RENEWAL ? FLOWER_HOLDING : FLOWER_YIELDING);
+}
+
+/* Did we overshoot?  Under a ceiling we did not, and at a policer's rate we did. */
+static inline bool yield_we_pushed(const struct flower *f)
+{
+	u32 bdp = model_bdp(&f->model);
+
+	if (f->loss.is_policed && f->window >= percent_of(bdp, 100 - HEADROOM_PCT / 2))
 		return true;
-	return cut_us >= CUT_PROOF * moved_us;
+	if (f->model.confirmed &&
+	    flower_unqueued(f, f->window, percent_of(f->limits.target_us, PUSHED_TARGET_PCT)) > bdp)
+		return true;
+	return f->climb.pushed &&
+	       !(f->company.headroom_ms && f->window >= percent_of(bdp, HEADROOM_SHARE_PCT));
 }
 
-/* Go back to the window that delivered as much as before the cut, without the queue. */
-static inline void flower_resume(struct flower *f)
+static inline u32 yield_alarm(struct flower *f, enum flower_cause cause)
 {
-	u32 base_us = f->model.base_us, target_us = f->target_us;
-	u64 full = div_u64((u64)f->window_before_cut * base_us,
-			   max(f->delay_before_cut_us, base_us));
+	u32 base_us = min_t(u32, f->model.base_us, TARGET_FULL_BASE_US);
+	struct flower_company *c = &f->company;
 
-	flower_climb(f);
-	f->window_before_cut = full;
-	f->state = FLOWER_FILLING;
-
-	/* If the queue was someone else's, they may be back: feel the way up. */
-	if (!f->pushed)
-		return;
-	/* Restore most of the queue as well, and leave the rest to steering. */
-	flower_set_window(f, full + div_u64(full * target_us * 3 / 4, base_us + target_us));
-	f->pushed = 0;
-	f->boost = 0;
+	if (!flower_remembers_rival(f)) {
+		c->visit_ms = 0;
+		c->failed_returns = 0;
+		c->noise_us = f->model.noise.mean_us;
+		if (!f->trial.old_base_us && !f->climb.pushed)
+			f->trial.failures = 0;
+	}
+	/* What the trial took for the path was someone's queue. */
+	if (f->trial.old_base_us)
+		return yield_leave(f);
+	/* A rival that has driven us off before loses packets to any overshoot of ours. */
+	if (flower_is_wary(f) && (c->failed_returns || !yield_we_pushed(f)))
+		return yield_leave(f);
+	if (yield_we_pushed(f)) {
+		yield_begin_cut(f, CAUSE_OWN);
+		return percent_of(f->window, CUT_OWN_PCT);
+	}
+	if (flower_buffer_is_shallow(f))
+		yield_note_rival(f);
+	yield_begin_cut(f, cause);
+	return percent_of(f->window,
+			  blend(CUT_SHORT_PCT, CUT_LONG_PCT, base_us, TARGET_FULL_BASE_US));
 }
 
-/* The end of the first round whose packets were all sent after the cut. */
-static inline void flower_check(struct flower *f, const struct flower_sample *s)
+/*
+ * A queue that has worn the window down may be a path that grew a little, or a slow
+ * clock.  So may one that has stood for as many rounds as we count.  And on a noisy
+ * path the first one may be noise.
+ */
+static inline bool yield_renewal_is_due(const struct flower *f)
 {
-	struct flower_model *m = &f->model;
-	u32 cut = less_or_zero(f->window_before_cut, f->window);
-	u64 cut_us = (u64)cut * model_packet_us(m) / WINDOW_UNIT;
+	const struct flower_model *m = &f->model;
 
-	if (model_queue_us(m, m->low_us) > f->target_us / EMPTY_TARGET_PARTS && !s->holes &&
-	    flower_cut_found_no_queue(f, cut_us)) {
-		flower_rebase(f);
-		flower_resume(f);
-	} else if (!flower_is_alarming(f, m->high_us)) {
-		flower_resume(f);
-	} else if (m->high_us + cut_us / 2 < f->delay_before_cut_us && f->window > WINDOW_PAIR) {
-		/* The queue is draining, and nobody refills it: a slower link. */
+	if (!flower_is_built(WITH_RENEWAL) || f->trial.old_base_us ||
+	    f->phase_rounds < RENEWAL_ROUNDS || m->summary.standing_us <= f->limits.solo_us / 2)
+		return false;
+	return f->window < percent_of(f->climb.renewed, RENEWAL_PCT) || f->phase_rounds == U8_MAX ||
+	       (!m->drained_us && m->noise.mean_us > f->limits.plain_us / 2);
+}
+
+/* Cut twice the queue.  That also shows the true base to flows that started late. */
+static inline u32 yield_renew(struct flower *f)
+{
+	const struct flower_model *m = &f->model;
+
+	f->climb.renewed = f->window;
+	yield_begin_cut(f, CAUSE_RENEWAL);
+	return f->window - min(f->window / 2,
+			       model_window(m, 2 * m->summary.standing_us + 2 * m->noise.mean_us));
+}
+
+/* A sample of a packet from before the cut.  After an overshoot it says how far to cut. */
+static inline u32 yield_drain(struct flower *f)
+{
+	const struct flower_model *m = &f->model;
+
+	f->cut.delay_us = m->sure_us;
+	if (!yield_is_ours(f))
+		return f->window;
+	return min(f->window, flower_unqueued(f, f->cut.window_before,
+					      less_or_zero(m->sure_us, m->base_us)));
+}
+
+/* The last of them is back, so we know how many were in flight and how long they took. */
+static inline u32 yield_end_drain(struct flower *f)
+{
+	const struct flower_model *m = &f->model;
+	u32 target_us = f->limits.target_us, flight;
+	struct flower_cut *cut = &f->cut;
+
+	flight = scale(m->summary.packets * WINDOW_UNIT, STRETCH_UNIT,
+		       STRETCH_UNIT + m->one_way.stretch);
+	flight = min(max(flight, WINDOW_UNIT), cut->window_before);
+	/* Restore most of the target's queue as well, and leave the rest to steering. */
+	cut->resume = min(scale(flight, m->base_us + target_us * 3 / 4,
+				max(cut->delay_us, m->base_us)), cut->window_before);
+	cut->peak_us = max(cut->peak_us, model_queue_us(m, m->round.high_us));
+	flower_enter(f, PHASE_CHECK, f->state);
+	return min(f->window, max(flower_unqueued(f, cut->resume, target_us),
+				  cut->window_before / 4));
+}
+
+/* Did the delay stay put, although the cut would have taken much off a queue? */
+static inline bool yield_delay_stayed(const struct flower *f)
+{
+	const struct flower_summary *sum = &f->model.summary;
+	u32 cut = less_or_zero(f->cut.window_before, f->window);
+	u32 cut_us = f->model.packet_ns ? scale(cut, model_packet_us(&f->model), WINDOW_UNIT) :
+					  scale(cut, f->model.base_us, f->cut.window_before);
+
+	/* The repairs of an overshoot keep a queue level too. */
+	if (f->cut.cause == CAUSE_OWN || (f->cut.cause != CAUSE_RENEWAL && f->trial.failures))
+		return false;
+	return flower_is_built(WITH_TRIAL) && !f->phase_rounds &&
+	       sum->standing_us > f->limits.solo_us / 2 &&
+	       distance(sum->low_us, f->cut.delay_us) <=
+	       min(cut_us, sum->standing_us) / UNMOVED_PARTS;
+}
+
+/* The least burst that shows someone else.  A sender that is starting doubles its bursts. */
+static inline u32 yield_telling_burst_us(const struct flower *f)
+{
+	const struct flower_model *m = &f->model;
+	u32 burst_us = percent_of(f->limits.solo_us, BURST_TARGET_PCT) + 2 * model_packet_us(m) +
+		       percent_of(m->noise.mean_us, BURST_NOISE_PCT);
+
+	if (f->cut.proved)
+		return burst_us;
+	return max(burst_us, percent_of(less_or_zero(f->cut.peak_us, f->limits.solo_us),
+					BURST_GROWTH_PCT));
+}
+
+/* Whoever was there has gone: climb back to where we were. */
+static inline u32 yield_come_back(struct flower *f)
+{
+	const struct flower_cut *cut = &f->cut;
+
+	steer_begin(f, BOOST_MAX);
+	f->climb.wall = flower_unqueued(f, yield_is_ours(f) ? cut->resume : cut->window_before,
+					f->limits.target_us);
+	if (!yield_is_ours(f) && !f->loss.buffer_us &&
+	    cut->window_before >= percent_of(model_bdp(&f->model), HEADROOM_SHARE_PCT))
+		f->company.headroom_ms = HEADROOM_MS;
+	return f->window;
+}
+
+/* Nobody was there: undo the cut, and learn how far this path's delay jumps. */
+static inline u32 yield_resume(struct flower *f)
+{
+	struct flower_company *c = &f->company;
+	const struct flower_cut *cut = &f->cut;
+	u32 window = cut->cause == CAUSE_RENEWAL ? cut->window_before : cut->resume;
+
+	if (!yield_is_ours(f))
+		window = max(window, percent_of(cut->window_before, RESUME_LEAST_PCT));
+	if (flower_is_built(WITH_TOLERANCE) && cut->cause == CAUSE_BURST && !f->loss.buffer_us) {
+		c->false_alarms = min(c->false_alarms + 1, FALSE_ALARMS);
+		if (c->false_alarms == FALSE_ALARMS) {
+			f->limits.tolerance_us = percent_of(cut->peak_us, TOLERANCE_PCT);
+			c->headroom_ms = 0;
+		}
+	}
+	/* Among people it is their burst that made the link look slow. */
+	f->climb.wall = flower_unqueued(f, c->headroom_ms && !yield_is_ours(f) ?
+					cut->window_before : window, f->limits.target_us);
+	steer_begin(f, window < f->climb.wall ? BOOST_MAX : 0);
+	return window;
+}
+
+/* The end of a round whose packets were all sent after the cut. */
+static inline u32 yield_check(struct flower *f)
+{
+	const struct flower_summary *sum = &f->model.summary;
+	u32 standing_us = percent_of(f->limits.target_us, STANDING_TARGET_PCT) +
+			  model_packet_us(&f->model);
+	u32 burst_us = yield_telling_burst_us(f);
+	bool is_ours = yield_is_ours(f);
+	struct flower_cut *cut = &f->cut;
+
+	if (yield_delay_stayed(f)) {
+		trial_begin(f, sum->low_us);
+		steer_begin(f, BOOST_MAX);
+		f->climb.wall = f->climb.usual;
+		return cut->window_before;
+	}
+
+	cut->standing_rounds = sum->standing_us > standing_us ? cut->standing_rounds + 1 : 0;
+	if (cut->standing_rounds > STANDING_ROUNDS ||
+	    (cut->standing_rounds && f->window <= WINDOW_PAIR))
+		return yield_leave(f);
+	if (cut->standing_rounds ||
+	    (!is_ours && sum->burst_us > burst_us && f->phase_rounds < BURST_ROUNDS)) {
+		cut->proved = true;
 		f->state = FLOWER_YIELDING;
-		flower_cut(f, s, f->window / 2);
-	} else {
-		flower_leave(f);
+		if (!is_ours)
+			yield_note_rival(f);
+		return percent_of(f->window,
+				  rules_keep_percent(rules_fuzzify(sum->standing_us, standing_us),
+						     rules_fuzzify(sum->burst_us, burst_us)));
 	}
-}
 
-/* The link may have changed while we were away, so measure it again. */
-static inline void flower_return(struct flower *f)
-{
-	u32 bdp = model_bdp(&f->model), pairs = bdp / RETURN_BDP_PARTS / WINDOW_PAIR;
-
-	f->window_before_cut = 0;
-	f->state = FLOWER_FILLING;
-	if (bdp < SMALL_BDP) {
-		flower_climb(f);
-		return;
-	}
-	f->phase = PHASE_MEASURE;
-	f->trains_failed = 0;
-	f->model.train = (struct flower_train) {};
-	flower_set_window(f, clamp_t(u32, pairs, TRAIN_LEAD, TRAIN_PACKETS / 2) * WINDOW_PAIR);
+	if (!is_ours && f->company.since_ms < QUIET_MS)
+		return f->window;
+	if (cut->proved || (!is_ours && f->company.since_ms < CAUTION_MS))
+		return yield_come_back(f);
+	return yield_resume(f);
 }
 
 /*
  * Other flowers keep a steady queue, within our target.  A rival's is higher or,
  * where an AQM cuts it short, keeps climbing out of a valley.
  */
-static inline bool flower_sees_rival(const struct flower *f, u32 solo_us)
+static inline bool yield_sees_rival(const struct flower *f)
 {
 	const struct flower_model *m = &f->model;
-	u32 calm_us = f->target_us;
+	u32 calm_us = peak_valley_lowest_us(&m->peaks) + f->limits.solo_us;
 
-	if (flower_is_built(WITH_DETECTOR))
-		calm_us = min(calm_us, peak_valley_lowest_us(&m->peaks) + solo_us);
-	return model_queue_us(m, m->high_us) > calm_us + model_noise_us(m);
+	return m->summary.standing_us > min(calm_us, f->limits.target_us) + m->noise.mean_us;
+}
+
+static inline u32 yield_hold_ms(const struct flower *f)
+{
+	u32 hold_ms = min(f->company.visit_ms / HOLD_VISIT_PARTS,
+			  max_t(u32, flower_rounds_ms(f, HOLD_ROUNDS), HOLD_MS));
+
+	return clamp_t(u32, hold_ms << f->company.failed_returns, hold_ms,
+		       max_t(u32, hold_ms, HOLD_MAX_MS));
 }
 
 /* A round of keeping watch. */
-static inline void flower_wait(struct flower *f, const struct flower_sample *s)
+static inline u32 yield_watch(struct flower *f)
 {
-	struct flower_model *m = &f->model;
-	u32 blur_us = NOISE_FREE_PACKETS * model_packet_us(m) + TARGET_MIN_US;
-	u32 lull_ms = flower_is_built(WITH_LULLS) ? f->lull_ms : 0;
+	u32 elapsed_ms = f->model.summary.elapsed_ms;
+	u32 fade_ms = f->model.noise.mean_us >= FADE_NOISE_US ? FADE_MS : 0;
+	struct flower_company *c = &f->company;
 
-	flower_set_window(f, 0);
-	if (model_moved_us(m, f->plateau_us) > blur_us) {
-		f->plateau_age = (struct age) {};
-		f->plateau_us = m->low_us;
-	}
-
-	if (flower_sees_rival(f, flower_solo_us(f, s))) {
-		flower_note_rival(f);
-		if (f->plateau_age.rounds >= PLATEAU_ROUNDS && f->plateau_age.ms >= PLATEAU_MS) {
-			flower_rebase(f);
-			flower_return(f);
+	c->away_ms = aged_ms(c->away_ms, elapsed_ms);
+	if (yield_sees_rival(f)) {
+		/* Noise passes the mark now and then, but so does a rival that is being dropped. */
+		c->calm_ms = f->loss.buffer_us ? 0 : less_or_zero(c->calm_ms, elapsed_ms);
+		yield_note_rival(f);
+		if (trial_is_due(f)) {
+			trial_begin(f, min(f->trial.level_us, f->model.summary.low_us));
+			return steer_send_train(f);
 		}
-	} else if (f->ms_since_rival >= max_t(u32, flower_least_lull_ms(f), lull_ms)) {
-		flower_return(f);
+	} else {
+		c->calm_ms = aged_ms(c->calm_ms, elapsed_ms);
 	}
+	if (c->calm_ms <= yield_hold_ms(f))
+		return f->window - min(f->window / 2, scale(f->window, elapsed_ms, fade_ms));
+
+	/* The wait must not make us forget the rival. */
+	if (c->failed_returns)
+		c->since_ms = 0;
+	/* If all of a crowd sent trains and climbed, they would drive each other off again. */
+	if (flower_crowd(f) <= CROWD_FLOWS || c->away_ms >= VISIT_MS)
+		return steer_send_train(f);
+	steer_begin(f, 0);
+	f->climb.wall = 0;
+	return f->window;
 }
 
 #endif /* FLOWER_YIELD_H */

@@ -9,26 +9,21 @@ from testbed.guest.modules import copy_sources
 CONSTANTS = ROOT / "core/flower/constants.h"
 # "radio-loss" is the switch WITH_RADIO_LOSS of that file.
 VARIANTS = {
-    "fuzzy": [
-        *("idle-geo", "yield-reno-geo-shallow", "yield-bbr-geo", "crowd-3-late-geo"),
-        *("crowd-32-on-1m", "leo", "thin-buffer", "lossy-crowd"),
-    ],
-    "detector": ["yield-reno-geo-shallow", "aqm-codel-land", "thin-buffer"],
+    "fuzzy": ["crowd-3-late-geo"],
+    "detector": ["yield-reno-geo-shallow"],
     "one-way": ["rough-reverse-full-geo"],
-    "train": ["idle-geo", "idle-dsl-1m-bloated"],
-    "doubling": ["idle-geo"],
-    "pacing": ["idle-geo-shallow"],
-    "floor": ["yield-cubic-land", "crowd-32-on-1m"],
+    "train": ["idle-dsl-1m-bloated"],
+    "noise": ["rough-jitter-30-geo"],
+    "wander": ["twin-umts-up"],
+    "on-demand": ["rough-on-demand-geo"],
     "share": ["crowd-3-late-land"],
-    "middle": ["crowd-3-late-geo"],
-    "renewal": ["crowd-3-late-land", "creeping-route"],
-    "lulls": ["yield-bbr-geo", "aqm-pie-geo"],
-    "rebase": ["rough-route-geo"],
-    "noise": ["rough-jitter-geo"],
+    "tolerance": ["rough-repairs-geo"],
+    "headroom": ["people-light-web-geo"],
+    "trial": ["rough-route-geo"],
+    "renewal": ["creeping-route"],
     "radio-loss": ["rough-loss-geo"],
-    "lossy-path": ["lossy-crowd"],
-    "overfill": ["small-path"],
-    "depth": ["thin-buffer"],
+    "wariness": ["aqm-codel-land"],
+    "crowd": ["rival-32-beside-cubic-land"],
 }
 
 

@@ -14,7 +14,7 @@ static void it_fills_any_link_from_8_kbit_to_100_gbit_and_holds_its_target(void 
 		struct link l = link_of(rows[i][0], rows[i][1]);
 		struct link_result result;
 
-		link_run(&l, 40 * l.base_us);
+		link_run(&l, 60 * l.base_us);
 		result = link_run(&l, 100 * l.base_us);
 		assert_between(result.use, 0.95, 1.02);
 		assert_between(result.queue_us, 0, 2 * fmax(LINK_TARGET_US, 2 * l.packet_us));
