@@ -22,6 +22,7 @@ def add_score_options(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="only these cases, groups or globs, such as idle,'*-land'",
     )
+    parser.add_argument("--write-docs", action="store_true", help="put the table in its page")
 
 
 def add_survey_options(parser: argparse.ArgumentParser) -> None:

@@ -17,7 +17,7 @@ from ..report.result import Result, load_results
 from ..run import runner
 from ..run.experiment import Experiment
 from ..run.job import Job
-from ..suites import field, field_survey, score, survey
+from ..suites import field, field_survey, publish, score, survey
 from .options import adjusted, backend_of, scenarios
 
 RESULTS = Path("results")
@@ -65,13 +65,36 @@ def run(options: argparse.Namespace) -> int:
     return run_batch(experiments, options, name, tables.text_table)
 
 
+def check_publishable(options: argparse.Namespace) -> None:
+    changed = options.case or options.set or options.param or options.sweep or options.csv
+    if options.write_docs and (changed or backend_of(options).name != "uml"):
+        raise ScenarioError(
+            "--write-docs needs the whole scorecard as it is: "
+            "drop --case, --set, --param, --sweep, --csv and --backend"
+        )
+
+
 def run_score(options: argparse.Namespace) -> int:
-    return run_batch(score.cases(options.cc, options.case), options, "score", score.report)
+    def report(results: Sequence[Result]) -> str:
+        if options.write_docs:
+            publish.write(score.PAGE, "score", results, score.totals)
+        return score.report(results)
+
+    check_publishable(options)
+    return run_batch(score.cases(options.cc, options.case), options, "score", report)
 
 
 def run_field(options: argparse.Namespace) -> int:
+    def report(results: Sequence[Result]) -> str:
+        if options.write_docs:
+            publish.write(field.PAGE, "field", results, lambda column: field.totals(column, []))
+        return field.report(results, options.case)
+
+    check_publishable(options)
+    if options.write_docs and not options.traces:
+        raise ScenarioError("--write-docs needs the recorded cases too: add --traces DIR")
     experiments = field.cases(options.cc, options.case, options.traces)
-    return run_batch(experiments, options, "field", lambda done: field.report(done, options.case))
+    return run_batch(experiments, options, "field", report)
 
 
 def run_survey(options: argparse.Namespace) -> int:
