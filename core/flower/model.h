@@ -134,6 +134,8 @@ static inline u32 model_queue_us(const struct flower_model *m, u32 delay_us)
 /* How far above the base the mean delay of an empty link is. */
 static inline u32 model_idle_mean_us(const struct flower_model *m)
 {
+	if (!m->noise.mean_us)
+		return m->lift_us;
 	return max(m->lift_us + percent_of(m->noise.mean_us, NOISE_MEAN_PCT),
 		   min(m->drained_us, NOISE_LIFT * m->noise.mean_us));
 }
@@ -182,12 +184,13 @@ static SELDOM void model_start(struct flower_model *m, const struct flower_sampl
 
 static SELDOM void model_end_span(struct flower_model *m, u32 now_us, u32 delay_us)
 {
-	u32 blur_us = max(m->noise.mean_us, noise_swing_us(&m->noise, delay_us));
+	u32 swing_us = noise_swing_us(&m->noise, delay_us);
+	u32 blur_us = max(m->noise.mean_us, swing_us);
 	bool was_empty = m->drained ||
 			 model_queue_us(m, m->noise.span.low_us) <= model_packet_us(m) + blur_us;
 
 	if (!m->sparse && !m->train.is_running)
-		noise_learn(&m->noise, delay_us, was_empty);
+		noise_learn(&m->noise, swing_us, was_empty);
 	noise_start_span(&m->noise, now_us, delay_us);
 }
 
@@ -213,14 +216,16 @@ static __always_inline void model_record(struct flower_model *m, const struct fl
 	struct flower_round *r = &m->round;
 	u32 delay_us = raw_us;
 
+	if (s->acked != 2) {
+		if (s->acked < 2)
+			delay_us = min(raw_us, m->last_us);
+		else
+			r->clump = max(r->clump, s->acked - 2);
+	}
 	if (s->sacks) {
 		delay_us = max(raw_us, m->last_us);
 		r->disordered = true;
-	} else if (s->acked < 2) {
-		delay_us = min(raw_us, m->last_us);
 	}
-	if (s->acked > 2)
-		r->clump = max(r->clump, s->acked - 2);
 	m->last_us = raw_us;
 	r->low_us = min(r->low_us, delay_us);
 	r->sum_us += delay_us;

@@ -60,13 +60,11 @@ static inline u32 noise_swing_us(const struct flower_noise *n, u32 last_us)
 }
 
 /*
- * Learn from the span that ends with @last_us.  Unless the queue was empty in it, the
- * swing may be other flows' packets, and can only lower the noise.
+ * Learn from the swing of a span.  Unless the queue was empty in it, the swing may be
+ * other flows' packets, and can only lower the noise.
  */
-static inline void noise_learn(struct flower_noise *n, u32 last_us, bool was_empty)
+static inline void noise_learn(struct flower_noise *n, u32 swing_us, bool was_empty)
 {
-	u32 swing_us = noise_swing_us(n, last_us);
-
 	if (n->spans < NOISE_SPANS)
 		n->spans++;
 	else if (!was_empty)
@@ -84,7 +82,8 @@ static inline void noise_end_round(struct flower_noise *n, u32 moved_us)
 	if (n->spans > NOISE_FIRST_SPANS)
 		n->peak_us = max(n->peak_us, n->mean_us);
 	moved_us = min(moved_us, WANDER_LEAP * n->mean_us);
-	n->wander_us = blend(n->wander_us, moved_us, 1, WANDER_ROUNDS);
+	if (moved_us != n->wander_us)
+		n->wander_us = blend(n->wander_us, moved_us, 1, WANDER_ROUNDS);
 }
 
 #endif /* FLOWER_NOISE_H */

@@ -75,7 +75,8 @@ static inline void policy_end_round(struct flower *f, const struct flower_sample
 	c->headroom_ms = less_or_zero(c->headroom_ms, elapsed_ms);
 	if (!flower_remembers_rival(f))
 		c->away_ms = 0;
-	f->limits.tolerance_us = blend(f->limits.tolerance_us, 0, elapsed_ms, TOLERANCE_MS);
+	if (f->limits.tolerance_us)
+		f->limits.tolerance_us = blend(f->limits.tolerance_us, 0, elapsed_ms, TOLERANCE_MS);
 }
 
 /* A cut must not raise the target that it is judged by. */

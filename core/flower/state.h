@@ -259,7 +259,7 @@ static inline void flower_set_limits(struct flower *f, u32 limit_us, u32 window)
 		/* The rival's bursts are no noise. */
 		m->noise.mean_us = min(m->noise.mean_us, f->company.noise_us);
 		l->target_us = percent_of(l->plain_us, TARGET_WARY_PCT);
-	} else if (flower_is_built(WITH_SHARE)) {
+	} else if (flower_is_built(WITH_SHARE) && lack) {
 		l->target_us += scale(l->plain_us, lack * TARGET_SHARE_PCT, LACK_UNIT * 100);
 	}
 	allowance_us = flower_allowance_us(m);
@@ -274,7 +274,9 @@ static inline void flower_set_limits(struct flower *f, u32 limit_us, u32 window)
 		      percent_of(model_noise_us(m), ALARM_NOISE_PCT);
 	if (!buffer_us || l->alarm_us < buffer_us / 2)
 		l->alarm_us += packet_us;
-	m->noise.packets_us = packet_us + scale(packet_us, lack * NOISE_CROWD_PACKETS, LACK_UNIT);
+	m->noise.packets_us = packet_us;
+	if (lack)
+		m->noise.packets_us += scale(packet_us, lack * NOISE_CROWD_PACKETS, LACK_UNIT);
 }
 
 /* The delay above which one slice is an alarm. */

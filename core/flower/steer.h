@@ -121,10 +121,12 @@ static inline u32 steer_speed_up(struct flower *f)
 /* While people are about, or behind a policer, part of the link stays free. */
 static inline u32 steer_ceiling(const struct flower *f)
 {
-	u32 bdp = model_bdp(&f->model);
+	u32 bdp;
 
-	if (flower_is_built(WITH_HEADROOM) && f->company.headroom_ms && f->model.packet_ns &&
-	    (f->loss.is_policed || bdp > HEADROOM_PACKETS * WINDOW_UNIT))
+	if (!flower_is_built(WITH_HEADROOM) || !f->company.headroom_ms || !f->model.packet_ns)
+		return WINDOW_MAX;
+	bdp = model_bdp(&f->model);
+	if (f->loss.is_policed || bdp > HEADROOM_PACKETS * WINDOW_UNIT)
 		return percent_of(bdp, 100 - HEADROOM_PCT);
 	return WINDOW_MAX;
 }
@@ -142,7 +144,8 @@ static inline void steer_learn(struct flower *f)
 		l->tolerance_us = clamp_t(u32, percent_of(high_us, TOLERANCE_PCT), l->tolerance_us,
 					  min(most_us, DELAY_MAX_US));
 	/* Whoever fills the link for good is no page. */
-	if (m->summary.standing_us > l->solo_us / 2 && !f->loss.is_policed &&
+	if (f->company.headroom_ms && !f->loss.is_policed &&
+	    m->summary.standing_us > l->solo_us / 2 &&
 	    f->window < percent_of(model_bdp(m), HEADROOM_SHARE_PCT))
 		f->company.headroom_ms -= f->company.headroom_ms / 4;
 	if (f->trial.old_base_us)
