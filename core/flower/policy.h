@@ -79,18 +79,26 @@ static inline void policy_end_round(struct flower *f, const struct flower_sample
 		f->limits.tolerance_us = blend(f->limits.tolerance_us, 0, elapsed_ms, TOLERANCE_MS);
 }
 
+static inline bool policy_is_cut(const struct flower *f)
+{
+	return f->phase == PHASE_CUT || f->phase == PHASE_CHECK;
+}
+
 /* A cut must not raise the target that it is judged by. */
 static inline void policy_set_limits(struct flower *f, const struct flower_sample *s)
 {
-	bool is_cut = f->phase == PHASE_CUT || f->phase == PHASE_CHECK;
-
-	flower_set_limits(f, s->target_us, is_cut ? f->cut.window_before : f->window);
+	flower_set_limits(f, s->target_us, policy_is_cut(f) ? f->cut.window_before : f->window);
 }
 
 static inline u32 policy_choose(struct flower *f, const struct flower_sample *s, bool congested)
 {
 	bool round_end = f->model.round_end;
 
+	/* A packet was only late, and nothing else has shown since we cut for it. */
+	if (s->events & EVENT_UNDO && policy_is_cut(f) && !f->cut.proved) {
+		steer_begin(f, 0);
+		return f->cut.window_before;
+	}
 	switch (f->phase) {
 	case PHASE_MEASURE:
 		return policy_measure(f, s);

@@ -122,6 +122,12 @@ static inline u32 yield_renew(struct flower *f)
 	const struct flower_model *m = &f->model;
 
 	f->climb.renewed = f->window;
+	/* A cut of less than a packet shows nothing, so in the end only a trial can tell. */
+	if (f->phase_rounds == U8_MAX && f->window < WINDOW_UNIT && flower_is_built(WITH_TRIAL)) {
+		trial_begin(f, m->summary.low_us);
+		steer_begin(f, BOOST_MAX);
+		return f->window;
+	}
 	yield_begin_cut(f, CAUSE_RENEWAL);
 	return f->window - min(f->window / 2,
 			       model_window(m, 2 * m->summary.standing_us + 2 * m->noise.mean_us));
