@@ -86,11 +86,19 @@ def giving_way(controller, qdisc):
 
 
 def pauses_keep_it_below_a_packet_per_round_trip(controller, qdisc):
+    """Only seconds at a low window count, since flower raises it to try a level delay."""
     with giving_way(controller, qdisc) as flow:
         flow.send_for(1)
-        before = flow.received
-        flow.send_for(10)
-        ksft_between(1, (flow.received - before) / MSS, 10 / SLOWEST_ACK_S, "packets in 10 s")
+        counts = []
+        for _ in range(60):
+            was_low, before = flow.window <= PAUSING_WINDOW, flow.received
+            flow.send_for(1)
+            if was_low and flow.window <= PAUSING_WINDOW:
+                counts.append((flow.received - before) / MSS)
+            if len(counts) == 10:
+                break
+        ksft_eq(len(counts), 10, "seconds at a low window")
+        ksft_between(1, sum(counts), 10 / SLOWEST_ACK_S, "packets in 10 s")
 
 
 def a_pause_holds_back_no_ack(controller, qdisc):
