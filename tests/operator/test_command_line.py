@@ -9,8 +9,9 @@ import programs
 import pytest
 
 from testbed.guest import ROOT
+from testbed.guest.flowerctl import SOURCES
 
-MAN_PAGE = programs.TOOL / "flowerctl.8"
+MAN_PAGE = SOURCES / "flowerctl.8"
 COMMANDS = ("run", "attach", "status", "doctor")
 
 
@@ -27,7 +28,7 @@ def long_options(text):
 def complete(line):
     script = f"""
         . /usr/share/bash-completion/bash_completion
-        . {shlex.quote(str(programs.TOOL / "completion.bash"))}
+        . {shlex.quote(str(SOURCES / "completion.bash"))}
         COMP_LINE=$1 COMP_POINT=${{#1}}
         shift
         COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
@@ -88,7 +89,7 @@ def test_a_wrong_command_line_gets_one_line(line, reason):
 
 
 def test_help_man_page_and_completion_have_the_same_options():
-    source = (programs.TOOL / "options.c").read_text()
+    source = (SOURCES / "options.c").read_text()
     parsed = re.findall(r'\{ "([a-z-]+)",\s+\w+_argument', source)
     options = {f"--{name}" for name in parsed}
     offered = [complete(f"flowerctl {words}--") for words in ("", *(f"{c} " for c in COMMANDS))]
