@@ -39,7 +39,7 @@ static inline void flower_write_decision(const struct flower *f, u32 mss, struct
 		.packet_us	= packet_us,
 		.flight_bytes	= ((u64)flower_flight(f) * mss + WINDOW_UNIT - 1) / WINDOW_UNIT,
 		.report		= {
-			.qdelay_us	= m->summary.mean_us,
+			.qdelay_us	= f->qdelay_us,
 			.window		= f->window,
 			.trend_us	= m->summary.trend_us,
 			.output		= f->output,

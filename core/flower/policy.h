@@ -62,6 +62,20 @@ static inline u32 policy_steer(struct flower *f, const struct flower_sample *s, 
 	return yield_renewal_is_due(f) ? yield_renew(f) : steer_round(f, s);
 }
 
+/* A base on trial is not yet believed. */
+static inline u32 policy_reported_queue_us(const struct flower *f)
+{
+	const struct flower_model *m = &f->model;
+	u32 queue_us = m->summary.mean_us;
+
+	/* Of a pair's two ACKs the first was capped by one from before the pause. */
+	if (m->sparse && m->round.samples == 2)
+		queue_us = less_or_zero(m->round.sum_us - m->round.low_us, m->base_us);
+	if (f->trial.old_base_us)
+		queue_us += less_or_zero(m->base_us, f->trial.old_base_us);
+	return queue_us;
+}
+
 static inline void policy_end_round(struct flower *f, const struct flower_sample *s)
 {
 	struct flower_company *c = &f->company;
@@ -69,6 +83,7 @@ static inline void policy_end_round(struct flower *f, const struct flower_sample
 
 	loss_end_round(f);
 	model_sum_up(&f->model, s, f->window);
+	f->qdelay_us = policy_reported_queue_us(f);
 	elapsed_ms = f->model.summary.elapsed_ms;
 	c->since_ms = aged_ms(c->since_ms, elapsed_ms);
 	c->visit_ms = aged_ms(c->visit_ms, elapsed_ms);

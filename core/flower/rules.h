@@ -28,8 +28,12 @@ static inline struct fuzzy_value rules_fuzzify(u32 value_us, u32 unit_us)
 {
 	u32 x = clamp_t(u32, scale(value_us, FUZZY_TRUE, unit_us), FUZZY_TRUE, 4 * FUZZY_TRUE);
 	u32 set = x > 2 * FUZZY_TRUE, upper = (x >> set) - FUZZY_TRUE;
+	struct fuzzy_value value;
 
-	return (struct fuzzy_value) { .set = set, .truth = { FUZZY_TRUE - upper, upper } };
+	value.set = set;
+	value.truth[0] = FUZZY_TRUE - upper;
+	value.truth[1] = upper;
+	return value;
 }
 
 /* Inference by minimum and centre average, as in the paper. */

@@ -136,6 +136,7 @@ struct flower_trial {
  * @climb: growth
  * @cut: the latest cut
  * @trial: the base
+ * @qdelay_us: to report: the last round's delay above the proven base
  * @window: the packets to send per base delay, in WINDOW_UNITs
  * @phase: enum flower_phase
  * @phase_rounds: rounds that have ended in it, up to U8_MAX
@@ -155,6 +156,7 @@ struct flower {
 	struct flower_climb	climb;
 	struct flower_cut	cut;
 	struct flower_trial	trial;
+	u32	qdelay_us;
 	u32	window;
 	u8	phase;
 	u8	phase_rounds;
