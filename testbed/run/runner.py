@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Run jobs side by side, skipping those whose results are already there."""
 
+import contextlib
 import ctypes
 import multiprocessing
 import multiprocessing.connection
@@ -8,7 +9,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -20,6 +21,7 @@ from ..spec import size
 from ..spec.scenario import DIRECTIONS
 from .job import Job
 
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 PR_SET_PDEATHSIG = 1
 
 
@@ -59,11 +61,21 @@ def exit_on_signal(number: int, _frame: object) -> None:
     sys.exit(128 + number)
 
 
+@contextlib.contextmanager
+def stop_signals(how: signal.Sigmasks) -> Iterator[None]:
+    before = signal.pthread_sigmask(how, STOP_SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def work_on(job: Job, folder: Path, report: Connection) -> None:
     """In a process of its own.  The parent takes Ctrl-C, and passes it on as SIGTERM."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, exit_on_signal)
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)  # also if it is killed outright
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
     try:
         job.run(folder)
         report.send("")
@@ -86,7 +98,8 @@ class Pool:
 
     def wait(self) -> tuple[Job, str]:
         """The next job to end, and its error if it had one."""
-        ready = multiprocessing.connection.wait(list(self.running))
+        with stop_signals(signal.SIG_UNBLOCK):
+            ready = multiprocessing.connection.wait(list(self.running))
         reader = next(reader for reader in self.running if reader in ready)
         job, process = self.running[reader]
         try:
@@ -130,14 +143,16 @@ def run_jobs(
     pool = Pool(folder)
     errors: list[str] = []
     try:
-        while pool.running or (waiting and not errors):
-            while waiting and not errors and len(pool.running) < workers:
-                pool.start(waiting.pop(0))
-            job, error = pool.wait()
-            if error:
-                errors.append(error)
-            else:
-                progress.advance(job)
+        # Python drops an exception that a signal raises in a fork hook or a finalizer.
+        with stop_signals(signal.SIG_BLOCK):
+            while pool.running or (waiting and not errors):
+                while waiting and not errors and len(pool.running) < workers:
+                    pool.start(waiting.pop(0))
+                job, error = pool.wait()
+                if error:
+                    errors.append(error)
+                else:
+                    progress.advance(job)
     finally:
         pool.stop()
     if errors:
