@@ -90,6 +90,19 @@ struct control {
 	u32	round_delivered;
 };
 
+static inline struct flower_info control_report(const struct control *c)
+{
+	return (struct flower_info) {
+		.qdelay_us	= c->qdelay_us,
+		.window		= c->window,
+		.trend_us	= c->trend_us,
+		.output		= c->output,
+		.error		= c->error,
+		.state		= c->state,
+		.mode		= c->mode,
+	};
+}
+
 /* For a controller that measures round trips: hide the peer's clock from delay.h. */
 static inline struct ack ack_without_tsval(const struct ack *ack)
 {

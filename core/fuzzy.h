@@ -26,9 +26,9 @@ static inline struct fuzzy_value fuzzify(const s32 *centres, s32 x)
 	/* Most values are near the middle, so begin just below it if we can. */
 	struct fuzzy_value v = { .set = x > centres[NVS - NVL] ? NVS - NVL : 0 };
 
-	x = clamp_t(s32, x, centres[0], centres[FUZZY_SETS - 1]);
-	while (x > centres[v.set + 1])
+	while (v.set < FUZZY_SETS - 2 && x > centres[v.set + 1])
 		v.set++;
+	x = clamp_t(s32, x, centres[v.set], centres[v.set + 1]);
 
 	/* Rounding favours the upper set: any way into it makes it a little true. */
 	v.truth[0] = div_u64((u64)(centres[v.set + 1] - x) * FUZZY_TRUE,

@@ -63,7 +63,7 @@ static inline void peer_clock_find_tick(struct peer_clock *pc, const struct ack 
 {
 	u32 elapsed_us = (u32)ack->now_us - pc->anchor_us;
 	u32 ticks = ack->tsval - pc->anchor_tsval;
-	u32 i, fits = 0, found_us = 0;
+	u32 i, found_us = 0;
 
 	if (elapsed_us > CLOCK_ANCHOR_MAX_US) {
 		pc->anchored = false;
@@ -80,13 +80,12 @@ static inline void peer_clock_find_tick(struct peer_clock *pc, const struct ack 
 		u64 peer_us = (u64)ticks * tick_us;
 
 		if (peer_us + doubt_us >= elapsed_us && peer_us <= elapsed_us + doubt_us) {
-			if (doubt_us * CLOCK_PRECISION > elapsed_us)
+			if (found_us || doubt_us * CLOCK_PRECISION > elapsed_us)
 				return;
 			found_us = tick_us;
-			fits++;
 		}
 	}
-	if (fits == 1) {
+	if (found_us) {
 		pc->tick_us = found_us;
 		pc->anchor_us -= pc->anchor_tsval * found_us;
 	}

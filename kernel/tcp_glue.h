@@ -269,16 +269,7 @@ static void cc_tx_start(TX_START_PARAMS)
 /* Runs without the socket lock, so the fields may be of different ACKs. */
 static size_t cc_get_info(struct sock *sk, u32 ext, int *attr, union tcp_cc_info *info)
 {
-	const struct control *c = cc_control(sk);
-	const struct flower_info ours = {
-		.qdelay_us	= c->qdelay_us,
-		.window		= c->window,
-		.trend_us	= c->trend_us,
-		.output		= c->output,
-		.error		= c->error,
-		.state		= c->state,
-		.mode		= c->mode,
-	};
+	const struct flower_info ours = control_report(cc_control(sk));
 
 	if (!(ext & BIT(INET_DIAG_VEGASINFO - 1)))
 		return 0;

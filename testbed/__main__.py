@@ -22,6 +22,12 @@ def add_score_options(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="only these cases, groups or globs, such as idle,'*-land'",
     )
+    parser.add_argument(
+        "--server",
+        type=options.typed(fields.name),
+        metavar="CC",
+        help="make it a download from a server with this controller; --cc is then the receiver's",
+    )
     parser.add_argument("--write-docs", action="store_true", help="put the table in its page")
 
 

@@ -81,7 +81,8 @@ def run_score(options: argparse.Namespace) -> int:
         return score.report(results)
 
     check_publishable(options)
-    return run_batch(score.cases(options.cc, options.case), options, "score", report)
+    experiments = score.cases(options.cc, options.case, options.server)
+    return run_batch(experiments, options, "score", report)
 
 
 def run_field(options: argparse.Namespace) -> int:
@@ -93,7 +94,7 @@ def run_field(options: argparse.Namespace) -> int:
     check_publishable(options)
     if options.write_docs and not options.traces:
         raise ScenarioError("--write-docs needs the recorded cases too: add --traces DIR")
-    experiments = field.cases(options.cc, options.case, options.traces)
+    experiments = field.cases(options.cc, options.case, options.traces, options.server)
     return run_batch(experiments, options, "field", report)
 
 

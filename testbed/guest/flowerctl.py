@@ -9,13 +9,16 @@ from .errors import run_tool
 SOURCES = ROOT / "tools/flowerctl"
 
 
+def sources_digest() -> str:
+    inputs = [*SOURCES.rglob("*.[ch]"), SOURCES / "Makefile", ROOT / "dkms.conf"]
+    inputs += [*ROOT.glob("*.h"), *ROOT.glob("core/**/*.h")]
+    return digest(*(path.read_bytes() for path in sorted(inputs) if ".skel" not in path.suffixes))
+
+
 def build(*make_arguments: str) -> Path:
     """The program.  Its folder holds no other."""
-    inputs = [*sorted(SOURCES.glob("*.[chS]")), SOURCES / "Makefile"]
-    inputs += [ROOT / "flower_info.h", ROOT / "dkms.conf"]
-
     def fill(folder: Path) -> None:
         run_tool("make", "-s", "-C", SOURCES, f"O={folder}", *make_arguments)
 
-    key = digest(*make_arguments, *(path.read_bytes() for path in inputs))
+    key = digest(*make_arguments, sources_digest())
     return cached(f"programs/flowerctl-{key}", fill) / "flowerctl"

@@ -20,7 +20,7 @@ from ..report.metrics import Baseline, baseline_of
 from ..spec.fields import suggestion
 from ..spec.scenario import Scenario
 from ..spec.units import PACKET_BYTES
-from . import plan, record, stage
+from . import plan, receivers, record, stage
 from .backends import Backend, Outcome, Play, host_has
 from .controllers import KERNEL_CONTROLLERS, Sources
 from .topology import Topology
@@ -66,7 +66,10 @@ class Job:
 
     @property
     def controllers(self) -> set[str]:
-        return {flow.cc for flow in self.scenario.flows if flow.cc}
+        """flower's receiver takes its target from the module."""
+        flows = self.scenario.flows
+        receivers = {flow.receiver for flow in flows} & {"flower"} if self.scenario.parameters else ()
+        return {flow.cc for flow in flows if flow.cc}.union(receivers)
 
     def refuse(self, key: str, problem: str) -> NoReturn:
         raise ScenarioError(f"{self.source}: {key}: {problem}")
@@ -117,12 +120,15 @@ class Job:
         if self.scenario.link.is_replayed:
             self.refuse("link", "this link needs the testbed's own qdisc: use a guest")
         for flow in self.scenario.flows:
+            if flow.receiver:
+                self.refuse(f"flow.{flow.group}.receiver", "this needs a guest")
             if flow.cc and not host_has(flow.cc):
                 self.refuse(f"flow.{flow.group}.cc", f"this host has no {flow.cc}: install it")
 
     def prepared(self) -> "Job":
         """Build what the run needs, and drop the parameters of modules that it does not load."""
         plan.program()
+        receivers.programs(self.scenario)
         if self.backend.is_host:
             return self
         self.check_controllers(sorted(self.backend.kernel_controllers()))

@@ -130,6 +130,7 @@ def flow_line(scenario: Scenario, index: int, flow: Flow) -> str:
         "tcp",
         **common,
         cc=flow.cc,
+        receiver=flow.receiver,
         fetch=int(flow.kind in ("fetch", "web")),
         slow_start=int(flow.slow_start),
         size=flow.size_bytes,

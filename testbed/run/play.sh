@@ -61,6 +61,26 @@ configure_kernel() {
 	echo "$release" >"$stage/release"
 }
 
+# The traffic program opens a flow's sink in the cgroup of its receiver.
+attach_receivers() {
+	if [ -n "${receiver_flower-}" ]; then
+		mkdir /sys/fs/cgroup/flower.scope
+		(
+			echo 0 >/sys/fs/cgroup/flower.scope/cgroup.procs
+			exec "$receiver_flower" attach --only receive flower.scope
+		)
+	fi
+	if [ -n "${receiver_ledbatpp-}" ]; then
+		mkdir /sys/fs/cgroup/ledbatpp.scope
+		mount -t bpf bpf /sys/fs/bpf
+		bpftool prog loadall "$receiver_ledbatpp" /sys/fs/bpf/ledbatpp
+		for hook in sock_ops:ledbatpp_sockops ingress:flower_ingress egress:flower_egress; do
+			bpftool cgroup attach /sys/fs/cgroup/ledbatpp.scope "${hook%:*}" \
+				pinned "/sys/fs/bpf/ledbatpp/${hook#*:}"
+		done
+	fi
+}
+
 start_trace() {
 	[ "$trace_kb" -gt 0 ] && [ -d /sys/kernel/tracing/events/flower ] || return 0
 	mkdir "$trace"
@@ -77,6 +97,7 @@ if [ "${1-}" = --node ]; then
 fi
 
 configure_kernel
+attach_receivers
 ip -batch "$stage/create.ip"
 for node in sender near far receiver; do
 	nsenter --net=/run/netns/$node sh "$0" "$stage" --node $node

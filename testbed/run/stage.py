@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..spec import size
 from ..spec.scenario import NODES, Scenario
-from . import plan
+from . import plan, receivers
 from .qdiscs import REPLAY_HANDLES
 from .schedule import schedule
 from .topology import LEFT, RIGHT, Topology
@@ -56,7 +56,7 @@ def settings(scenario: Scenario, for_tools: bool) -> list[str]:
         "controller_modules": " ".join(sorted(f"tcp_{stem}" for stem in stems)),
         "trace": TRACE_INSTANCE,
         "trace_kb": trace_kb(scenario, for_tools),
-    }
+    } | {f"receiver_{name}": path for name, path in receivers.programs(scenario).items()}
     lines = [f"{name}={shlex.quote(str(value))}" for name, value in variables.items()]
     return lines + [f"export {name}={value}" for name, value in ENVIRONMENT.items()]
 

@@ -120,6 +120,8 @@ class SimulatedJob(Job):
         for flow in self.scenario.flows:
             if flow.cc and flow.cc not in CONTROLLERS:
                 self.refuse(f"flow.{flow.group}.cc", f"the simulator has {', '.join(CONTROLLERS)}")
+            if flow.receiver not in ("", "flower"):
+                self.refuse(f"flow.{flow.group}.receiver", "the simulator has only flower")
         target_ms = self.scenario.parameters.get(TARGET, DEFAULT_TARGET_MS)
         if not (target_ms.isdecimal() and 1 <= int(target_ms) <= 1000):
             self.refuse(f"parameters.{TARGET}", "give a whole number from 1 to 1000")

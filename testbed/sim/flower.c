@@ -16,7 +16,7 @@ static void start(struct connection *c)
 	c->cwnd = fmin(c->cwnd, flower_first_flight(c->min_rtt / NSEC_PER_USEC));
 }
 
-static void trace(const struct connection *c, const struct control *report, u32 aim_us)
+void trace_round(const struct connection *c, const struct flower_info *report, u32 aim_us)
 {
 	static const char * const states[] = { "starting", "filling", "holding", "yielding" };
 
@@ -64,8 +64,11 @@ static void acked(struct connection *c, const struct news *news)
 	c->bytes_per_s = orders.needs_timer ? orders.pacing_rate : 0;
 	if (orders.pause_us)
 		c->next_send = max(c->next_send, now + orders.pause_us * NSEC_PER_USEC);
-	if (orders.trace && trace_log)
-		trace(c, &fs->sender.control, orders.target_us);
+	if (orders.trace && trace_log) {
+		const struct flower_info report = control_report(&fs->sender.control);
+
+		trace_round(c, &report, orders.target_us);
+	}
 }
 
 static void lost(struct connection *c, enum tcp_state state)

@@ -111,7 +111,7 @@ void add_tcp(void)
 		.window = plan_number("window"), .read_every = plan_number("read_every"),
 		.greetings = plan_number("greetings"), .greeting = plan_number("greeting"),
 		.apart = plan_number("apart"), .fetch = plan_number("fetch"),
-		.timestamps = plan_number("timestamps"),
+		.timestamps = plan_number("timestamps"), .is_download = *plan_text("receiver"),
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(controllers); i++)
 		if (!strcmp(controllers[i]->name, plan_text("cc")))

@@ -33,7 +33,7 @@ struct packet {
 	int *queued;		/* counts it for as long as it is in the bottleneck */
 	long flow, bytes, number;
 	long time;		/* of entering the queue, and later of arrival */
-	long stamp;
+	long stamp, edge;
 };
 
 struct fifo {

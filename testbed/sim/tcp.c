@@ -24,6 +24,7 @@ static void send_packet(struct connection *c, bool is_data, void (*arrive)(struc
 	transmit(direction, (struct packet){
 		.arrive = arrive, .owner = c, .flow = c->id, .bytes = bytes + HEADER_BYTES,
 		.number = number, .stamp = now,
+		.edge = c->download && !is_data ? download_edge(c) : NEVER,
 		.queued = is_data && is_on_sender(direction) ? &c->queued : NULL,
 	});
 }
@@ -49,6 +50,8 @@ static void data_arrives(struct packet *packet)
 	long number = c->log[packet->number % RING].segment;
 	bool is_next = number == c->in_order && number >= c->highest;
 
+	if (c->download)
+		download_take(c, packet, &c->stream[number % RING]);
 	if (now - c->last_arrival > rto_of(c))
 		c->quick_acks = QUICK_ACKS;
 	c->last_arrival = now;
@@ -81,6 +84,7 @@ static bool has_new_data(const struct connection *c)
 	long outstanding = c->segments - c->first_unacked;
 
 	return c->unsent && outstanding < RING / 4 &&
+	       c->sent_bytes + min_t(long, c->unsent, MSS) <= c->edge &&
 	       (!c->flow->window || (outstanding + 1) * MSS <= c->flow->window);
 }
 
@@ -98,7 +102,8 @@ static long next_segment(struct connection *c)
 	}
 	if (!has_new_data(c))
 		return c->segments - 1;
-	c->stream[c->segments % RING] = (struct segment){ .bytes = bytes };
+	c->stream[c->segments % RING] = (struct segment){ .start = c->sent_bytes, .bytes = bytes };
+	c->sent_bytes += bytes;
 	c->unsent -= bytes;
 	return c->segments++;
 }
@@ -114,7 +119,7 @@ static void send_one(struct connection *c)
 	}
 	c->log[c->sendings % RING] = (struct sending) {
 		.segment = number, .time = now, .delivered = c->delivered,
-		.delivered_time = c->delivered_time, .first_time = c->first_time,
+		.delivered_time = c->delivered_time, .first_time = c->first_time, .echo = c->echo,
 		.in_flight = true, .is_repair = number < known,
 		.app_limited = c->delivered < c->app_limited_until,
 	};
@@ -266,6 +271,8 @@ static void ack_arrives(struct packet *packet)
 	struct news news = { .stamp = packet->stamp };
 	long last = 0;
 
+	c->edge = max(c->edge, packet->edge);
+	c->echo = max(c->echo, packet->stamp);
 	for (; c->is_open && c->heard < packet->number; c->heard++) {
 		last = max(last, c->arrivals[c->heard % RING]);
 		take_sending(c, c->arrivals[c->heard % RING], &news);
@@ -328,6 +335,8 @@ static void handshake_arrives(struct packet *packet)
 	c->rttvar = c->srtt / 2;
 	c->min_rtt = c->srtt;
 	c->last_send = now;
+	c->edge = packet->edge;
+	c->echo = packet->stamp;
 	c->is_open = true;
 	c->backoff = 0;
 	c->watchdog.fire = watchdog_fires;
@@ -356,6 +365,8 @@ struct connection *connect_flow(struct flow *flow)
 		.log = allocate(RING * sizeof(*c->log)),
 		.arrivals = allocate(RING * sizeof(*c->arrivals)),
 	};
+	if (flow->is_download)
+		download_start(c);
 	send_syn(&c->watchdog);
 	return c;
 }

@@ -12,13 +12,14 @@ enum tcp_state { TCP_OPEN, TCP_RECOVERY, TCP_LOSS };
 
 /* A piece of the stream. */
 struct segment {
+	long start;
 	int bytes;
 	bool received, acked, lost;
 };
 
 /* One sending of a segment. */
 struct sending {
-	long segment, time, delivered, delivered_time, first_time;
+	long segment, time, delivered, delivered_time, first_time, echo;
 	bool in_flight, is_repair, app_limited;
 };
 
@@ -44,7 +45,7 @@ struct connection {
 	long unsent, in_flight, lost, holes, delivered, delivered_bytes, delivered_time, first_time;
 	long segments, first_unacked, next_repair, sendings, oldest, acks, repairs, heard;
 	long srtt, rttvar, min_rtt, last_send, recover_until, app_limited_until, reorder_window;
-	long highest_acked, most_in_flight, flight_round, backoff;
+	long highest_acked, most_in_flight, flight_round, backoff, sent_bytes, edge, echo;
 	enum tcp_state state;
 	bool cwnd_limited, was_cwnd_limited, probed;
 	struct segment *stream;
@@ -53,6 +54,7 @@ struct connection {
 	/* The receiver */
 	long *arrivals, arrived, answered, in_order, received_bytes, highest;
 	long quick_acks, last_arrival;
+	struct download *download;	/* NULL unless flower steers the window */
 };
 
 struct controller {
@@ -71,7 +73,7 @@ struct flow {
 	const struct controller *controller;
 	long id, direction, start, stop, size, chunk, pause, every, window, read_every;
 	long greetings, greeting, apart, greeted, released, chunks;
-	bool fetch, timestamps;
+	bool fetch, timestamps, is_download;
 };
 
 /* tcp.c */
@@ -79,6 +81,15 @@ struct connection *connect_flow(struct flow *flow);
 void send_data(struct connection *c);
 void send_ack(struct connection *c);
 long rto_of(const struct connection *c);
+
+/* flower.c */
+struct flower_info;
+void trace_round(const struct connection *c, const struct flower_info *report, u32 aim_us);
+
+/* download.c */
+void download_start(struct connection *c);
+void download_take(struct connection *c, const struct packet *packet, const struct segment *piece);
+long download_edge(struct connection *c);
 
 /* programs.c */
 void program_connected(struct flow *flow);

@@ -17,7 +17,9 @@ MAX_FLOWS = 1000
 MAX_CONNECTIONS = 20_000  # with those of pages and files; as in traffic/tcp.c
 MAX_AT_ONCE = 200
 COMMON_KEYS = "name kind direction start stop count stagger start_jitter dscp"
-TCP_KEYS = "cc extra_delay delayed_ack slow_start initial_window receive_window read_every"
+TCP_KEYS = (
+    "cc receiver extra_delay delayed_ack slow_start initial_window receive_window read_every"
+)
 KEYS_OF_KIND = {
     "bulk": f"{TCP_KEYS} size greeting chunk pause reply reconnect active persistence",
     "fetch": f"{TCP_KEYS} size",
@@ -32,6 +34,7 @@ KIND_KEYS = dict.fromkeys(" ".join(KEYS_OF_KIND.values()).split())
 KEYS = " ".join([COMMON_KEYS, *KIND_KEYS])
 DSCP_NAMES = {"be": 0, "le": 1, "cs1": 8, "ef": 46}
 MAX_FRAME_PACKETS = 64
+RECEIVERS = ("flower", "ledbatpp", "none")
 
 
 def parse_flows(top: Table, link: Link, duration_s: float, seed: int) -> tuple[Flow, ...]:
@@ -156,9 +159,11 @@ def with_tcp_keys(table: Table, flow: Flow) -> Flow:
         )
     cc_is_optional = flow.kind in ("web", "video", "messages") and "cc" not in table
     window_size = size_bytes.between("3kB", "1GB")
+    receiver = table.get("receiver", fields.choice(RECEIVERS), "none")
     return replace(
         flow,
         cc="cubic" if cc_is_optional else table.need("cc", fields.name, "cubic"),
+        receiver="" if receiver == "none" else receiver,
         delayed_ack=table.get("delayed_ack", fields.flag, True),
         slow_start=table.get("slow_start", fields.flag, True),
         initial_window=table.get("initial_window", fields.whole(1, 1000), None),

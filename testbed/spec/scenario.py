@@ -148,6 +148,7 @@ class Flow:
     reconnect: bool = False
     read_every_s: float = 0
     receive_window_bytes: int = 0
+    receiver: str = ""  # the controller that steers the advertised window
 
     def is_among(self, names: Collection[str]) -> bool:
         return self.name in names or self.group in names

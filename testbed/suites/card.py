@@ -10,10 +10,12 @@ from ..errors import ScenarioError
 from ..report.result import Result
 from ..report.summary import Repeats, group
 from ..report.tables import goal, number
+from ..run.experiment import Experiment
 from ..spec.fields import suggestion
 from ..spec.scenario import Measure
 
 CONTROLLER = "flow.background.cc"
+RECEIVER = "flow.background.receiver"
 Column = dict[str, Repeats]  # one controller's runs, by case
 
 
@@ -31,11 +33,19 @@ def case_files(folder: Path, groups: Sequence[str], patterns: Sequence[str]) -> 
     return [path for path in paths if path in chosen or not patterns]
 
 
+def contested(case: Experiment, controllers: Sequence[str], server: str | None) -> Experiment:
+    """With a server, the background flow is a download, and the controllers are its receiver's."""
+    if server:
+        return case.set({CONTROLLER: server}).label(server=server).sweep({RECEIVER: controllers})
+    return case.sweep({CONTROLLER: controllers})
+
+
 def contender(result: Result, leave_out: str = "") -> str:
     """The controller, and whatever else was set or swept."""
-    others = (key for key in result.point if key not in (CONTROLLER, leave_out))
+    controller = RECEIVER if RECEIVER in result.point else CONTROLLER
+    others = (key for key in result.point if key not in (controller, leave_out))
     settings = (f"{key.rpartition('.')[2]}={result.label(key)}" for key in others)
-    return " ".join([result.label(CONTROLLER), *settings])
+    return " ".join([result.label(controller), *settings])
 
 
 def columns(results: Sequence[Result]) -> dict[str, Column]:

@@ -11,7 +11,6 @@ from ..report.result import Result
 from ..report.tables import aligned
 from ..run.experiment import Experiment, load
 from . import card
-from .card import CONTROLLER
 
 CASES = ROOT / "scenarios/field"
 GROUPS = ("recorded", "rough", "people", "rival", "reported", "twin")
@@ -31,7 +30,10 @@ def needs_recordings(path: Path) -> bool:
 
 
 def cases(
-    controllers: Sequence[str], patterns: Sequence[str] = (), traces: Path | None = None
+    controllers: Sequence[str],
+    patterns: Sequence[str] = (),
+    traces: Path | None = None,
+    server: str | None = None,
 ) -> list[Experiment]:
     """Those that can run.  The recorded ones name their files within `traces`."""
     if traces and not os.path.isdir(traces):
@@ -42,7 +44,7 @@ def cases(
             found.append(load(path))
         elif traces:
             found.append(Experiment(load(path).values, str(path), traces))
-    return [case.sweep({CONTROLLER: controllers}) for case in found]
+    return [card.contested(case, controllers, server) for case in found]
 
 
 def totals(column: card.Column, absent: Sequence[str]) -> str:

@@ -10,7 +10,6 @@ from ..report.result import Result
 from ..report.tables import aligned
 from ..run.experiment import Experiment, load
 from . import card
-from .card import CONTROLLER
 
 CASES = ROOT / "scenarios/scorecard"
 GROUPS = ("idle", "yield", "aqm", "crowd", "rough")
@@ -22,8 +21,10 @@ def case_files(patterns: Sequence[str] = ()) -> list[Path]:
     return card.case_files(CASES, GROUPS, patterns)
 
 
-def cases(controllers: Sequence[str], patterns: Sequence[str] = ()) -> list[Experiment]:
-    return [load(path).sweep({CONTROLLER: controllers}) for path in case_files(patterns)]
+def cases(
+    controllers: Sequence[str], patterns: Sequence[str] = (), server: str | None = None
+) -> list[Experiment]:
+    return [card.contested(load(path), controllers, server) for path in case_files(patterns)]
 
 
 def stalls(results: Sequence[Result]) -> str:

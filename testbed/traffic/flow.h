@@ -16,7 +16,7 @@ struct flow {
 	struct task timer, listener, writer, reader;
 	struct endpoint source, sink;
 	const struct swarm *swarm;
-	const char *cc;
+	const char *cc, *receiver;
 	long id, start, stop, size, tos, window;
 	long chunk, pause, every, reply;
 	long greetings, greeting, apart;

@@ -2,6 +2,7 @@
 /* System calls that either work or end the run. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -52,6 +53,19 @@ void enter(enum node node)
 		fds[node] = check(open(paths[node], O_RDONLY | O_CLOEXEC), paths[node]);
 	check(setns(fds[node], CLONE_NEWNET), "setns");
 	current = node;
+}
+
+/* That which play.sh has made for a receiver, or the root if @name is NULL. */
+void join_cgroup(const char *name)
+{
+	char path[PATH_MAX] = "/sys/fs/cgroup/cgroup.procs";
+	int fd;
+
+	if (name)
+		snprintf(path, sizeof(path), "/sys/fs/cgroup/%s.scope/cgroup.procs", name);
+	fd = check(open(path, O_WRONLY | O_CLOEXEC), path);
+	check(write(fd, "0", 1), path);
+	close(fd);
 }
 
 static struct {

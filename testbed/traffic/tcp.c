@@ -52,9 +52,22 @@ static int dial(struct flow *flow, int fd)
 	return fd;
 }
 
+/* A socket stays in the cgroup where it was opened, and so do a listener's connections. */
+static int open_end(struct flow *flow, const struct endpoint *end)
+{
+	int fd;
+
+	if (end != &flow->sink || !*flow->receiver)
+		return open_socket(end, SOCK_STREAM);
+	join_cgroup(flow->receiver);
+	fd = open_socket(end, SOCK_STREAM);
+	join_cgroup(NULL);
+	return fd;
+}
+
 static int open_client(struct flow *flow)
 {
-	return open_socket(flow->fetch ? &flow->sink : &flow->source, SOCK_STREAM);
+	return open_end(flow, flow->fetch ? &flow->sink : &flow->source);
 }
 
 /* Before the handshake, and again after reads, since the kernel raises it as it learns the MSS. */
@@ -312,7 +325,7 @@ static void prime_metrics(struct flow *flow)
 
 static void open_listener(struct flow *flow)
 {
-	flow->listen_fd = open_socket(server_of(flow), SOCK_STREAM);
+	flow->listen_fd = open_end(flow, server_of(flow));
 	if (flow->fetch)
 		configure_source(flow, flow->listen_fd);
 	else
@@ -366,6 +379,7 @@ void add_tcp(void)
 		.writer.on_ready = source_ready,
 		.reader.on_ready = sink_ready,
 		.cc = plan_text("cc"),
+		.receiver = plan_text("receiver"),
 		.id = plan_number("id"),
 		.start = plan_number("start"),
 		.stop = plan_number("stop"),

@@ -67,6 +67,7 @@ noreturn void die(const char *format, ...);
 long check(long result, const char *what);
 void *allocate(size_t size);
 void enter(enum node node);
+void join_cgroup(const char *name);
 int open_socket(const struct endpoint *end, int type);
 void set_option(int fd, int level, int name, int value);
 

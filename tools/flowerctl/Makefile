@@ -4,37 +4,47 @@
 O ?= .
 CLANG ?= clang
 PKG_CONFIG ?= pkg-config
+# Debian keeps it out of an ordinary user's PATH.
+BPFTOOL ?= PATH=$$PATH:/usr/sbin bpftool
 CFLAGS ?= -O2 -g
 
-VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' ../../dkms.conf)
+ROOT := ../..
+VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(ROOT)/dkms.conf)
 
 LIBRARIES := libbpf libmnl
 SOURCES := $(filter-out %.bpf.c,$(wildcard *.c))
-OBJECTS := $(SOURCES:%.c=$(O)/%.o) $(O)/policy_image.o
-HEADERS := $(wildcard *.h) ../../flower_info.h
+OBJECTS := $(SOURCES:%.c=$(O)/%.o)
+SKELETONS := $(patsubst %.bpf.c,$(O)/%.skel.h,$(wildcard *.bpf.c))
+HEADERS := $(filter-out %.skel.h,$(wildcard *.h)) $(ROOT)/flower_info.h
+BPF_HEADERS := $(wildcard bpf/*.h $(ROOT)/*.h $(ROOT)/core/*.h $(ROOT)/core/*/*.h)
 
 OWN_CFLAGS = -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
-	-D_GNU_SOURCE -DVERSION='"$(VERSION)"' $(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
+	-D_GNU_SOURCE -DVERSION='"$(VERSION)"' -I$(ROOT) -I$(O) \
+	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
 
 # For BPF, clang does not look in Debian's per-architecture directory, where
-# <asm/types.h> is.  -g brings the type information that libbpf needs.
-BPF_CFLAGS = -target bpf -O2 -g -Wall -ffile-prefix-map=$(CURDIR)=. \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch) \
+# <asm/types.h> is.  -g brings the type information that libbpf needs, and v3 the atomics.
+BPF_CFLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -ffreestanding -ffile-prefix-map=$(CURDIR)=. \
+	-I$(ROOT) -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
 	$(shell $(PKG_CONFIG) --cflags libbpf)
 
 $(O)/flowerctl: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
 
-$(O)/%.o: %.c $(HEADERS) ../../dkms.conf
+$(O)/%.o: %.c $(HEADERS) $(SKELETONS) $(ROOT)/dkms.conf
 	$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-$(O)/policy.bpf.o: policy.bpf.c policy.h
-	$(CLANG) $(BPF_CFLAGS) -c -o $@ $<
+# Linking drops the debugging information that the kernel has no use for.
+$(O)/%.bpf.o: %.bpf.c $(HEADERS) $(BPF_HEADERS)
+	$(CLANG) $(BPF_CFLAGS) -c -o $(@:.bpf.o=.unlinked.o) $<
+	$(BPFTOOL) gen object $@ $(@:.bpf.o=.unlinked.o)
 
-$(O)/policy_image.o: policy_image.S $(O)/policy.bpf.o
-	$(CC) $(CFLAGS) -DIMAGE='"$(O)/policy.bpf.o"' -c -o $@ $<
+$(O)/%.skel.h: $(O)/%.bpf.o
+	$(BPFTOOL) gen skeleton $< >$@
 
 clean:
-	$(RM) $(O)/flowerctl $(O)/*.o
+	$(RM) $(O)/flowerctl $(O)/*.o $(O)/*.skel.h
 
 .PHONY: clean
+.SECONDARY:
+.DELETE_ON_ERROR:

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Ask sock_diag for the connections that use one of our controllers. */
+/* Ask sock_diag for the connections that are in the background, in either direction. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <bpf/bpf.h>
 #include <libmnl/libmnl.h>
 #include <linux/inet_diag.h>
 #include <linux/sock_diag.h>
@@ -13,12 +14,15 @@
 enum {
 	ESTABLISHED	= 1,
 	FIN_WAIT1	= 4,
+	FIN_WAIT2	= 5,
 	CLOSE_WAIT	= 8,
 	LAST_ACK	= 9,
 };
 
 /* A socket that its program has closed may still have megabytes to send. */
 #define SENDING_STATES	(BIT(ESTABLISHED) | BIT(FIN_WAIT1) | BIT(CLOSE_WAIT) | BIT(LAST_ACK))
+/* One that it has shut down for writing may still receive. */
+#define ACTIVE_STATES	(SENDING_STATES | BIT(FIN_WAIT2))
 
 #define WANT(attribute)	BIT((attribute) - 1)
 #define WANTED		(WANT(INET_DIAG_INFO) | WANT(INET_DIAG_VEGASINFO) | \
@@ -56,6 +60,30 @@ static bool copy_attribute(const struct nlmsghdr *header, int type, void *to, si
 	return false;
 }
 
+static void read_storage(struct download_report *report, const struct nlattr *storage)
+{
+	const struct nlattr *attr;
+
+	mnl_attr_for_each_nested(attr, storage) {
+		if (mnl_attr_get_type(attr) == SK_DIAG_BPF_STORAGE_MAP_VALUE &&
+		    mnl_attr_get_payload_len(attr) >= sizeof(*report) &&
+		    mnl_attr_get_u32(attr) == DOWNLOAD_MAGIC)
+			memcpy(report, mnl_attr_get_payload(attr), sizeof(*report));
+	}
+}
+
+static void read_download(struct download_report *report, const struct nlmsghdr *header)
+{
+	const struct nlattr *attr, *storage;
+
+	mnl_attr_for_each(attr, header, sizeof(struct inet_diag_msg)) {
+		if (mnl_attr_get_type(attr) != INET_DIAG_SK_BPF_STORAGES)
+			continue;
+		mnl_attr_for_each_nested(storage, attr)
+			read_storage(report, storage);
+	}
+}
+
 /* Returns whether the socket is one of ours. */
 static bool read_flow(struct flow *flow, const struct nlmsghdr *header)
 {
@@ -65,7 +93,10 @@ static bool read_flow(struct flow *flow, const struct nlmsghdr *header)
 	__u8 tos = 0;
 	bool ipv4;
 
-	if (!copy_attribute(header, FLOWER_DIAG_INFO, &flow->info, sizeof(flow->info)))
+	flow->sends = BIT(msg->idiag_state) & SENDING_STATES &&
+		      copy_attribute(header, FLOWER_DIAG_INFO, &flow->info, sizeof(flow->info));
+	read_download(&flow->download, header);
+	if (!flow->sends && flow->download.control != DOWNLOAD_STEERED)
 		return false;
 
 	memcpy(&flow->cookie, id->idiag_cookie, sizeof(flow->cookie));
@@ -80,6 +111,8 @@ static bool read_flow(struct flow *flow, const struct nlmsghdr *header)
 
 	flow->sndbuf_bytes = memory[SK_MEMINFO_SNDBUF];
 	flow->queued_bytes = memory[SK_MEMINFO_WMEM_QUEUED];
+	flow->rcvbuf_bytes = memory[SK_MEMINFO_RCVBUF];
+	flow->unread_bytes = msg->idiag_rqueue;
 	flow->marked = (tos & TOS_DSCP_MASK) == TOS_LE;
 	return true;
 }
@@ -108,6 +141,14 @@ static int end_dump(const struct nlmsghdr *header, void *unused)
 	return errno ? MNL_CB_ERROR : MNL_CB_STOP;
 }
 
+/* Root in a container is not enough.  The kernel lists its programs to those who may. */
+bool can_see_downloads(void)
+{
+	__u32 id;
+
+	return !bpf_prog_get_next_id(0, &id) || errno == ENOENT;
+}
+
 /* Returns -1 with errno set. */
 static int dump(struct mnl_socket *netlink, int family, struct flows *flows)
 {
@@ -122,8 +163,11 @@ static int dump(struct mnl_socket *netlink, int family, struct flows *flows)
 	header->nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP;
 	request->sdiag_family = family;
 	request->sdiag_protocol = IPPROTO_TCP;
-	request->idiag_states = SENDING_STATES;
+	request->idiag_states = ACTIVE_STATES;
 	request->idiag_ext = WANTED;
+	/* An empty list asks for all of a socket's BPF storage.  Only root may. */
+	if (can_see_downloads())
+		mnl_attr_nest_end(header, mnl_attr_nest_start(header, INET_DIAG_REQ_SK_BPF_STORAGES));
 	if (mnl_socket_sendto(netlink, header, header->nlmsg_len) < 0)
 		return -1;
 

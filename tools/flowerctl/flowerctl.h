@@ -14,7 +14,6 @@
 #include <linux/const.h>
 #include <linux/tcp.h>
 
-#include "../../flower_info.h"
 #include "policy.h"
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
@@ -27,6 +26,9 @@
 #define BITS_PER_MBIT	1e6
 
 #define JSON_VERSION	1
+
+/* The default of the module's parameter. */
+#define FLOWER_TARGET_MS	10
 
 /* Beside EXIT_SUCCESS and EXIT_FAILURE.  The last three are those of env(1). */
 enum {
@@ -46,11 +48,13 @@ enum option_id {
 	OPT_RATE	= BIT(5),
 	OPT_RTT		= BIT(6),
 	OPT_PEER	= BIT(7),
+	OPT_ONLY	= BIT(8),
 };
 
 struct options {
 	unsigned int	given;		/* enum option_id */
 	struct policy	policy;
+	bool		only_receive;
 	double		interval_us;
 	double		rate_bps;
 	double		rtt_us;
@@ -60,6 +64,7 @@ struct options {
 };
 
 void options_parse(struct options *options, char **argv);
+void options_settle(struct options *options);
 const char *option_name(unsigned int ids);
 __printf(1, 2) noreturn void usage_error(const char *format, ...);
 
@@ -94,6 +99,13 @@ struct bpf_object;
 int controller_hold(const struct policy *policy);	/* returns a socket */
 struct bpf_object *policy_attach(const struct policy *policy, const char *cgroup);
 int policy_verify(const struct policy *policy);
+int programs_attach(const struct bpf_object *bpf, int cgroup, unsigned int flags);
+
+/* receive.c */
+int receive_attach(int downloads, int cgroup);
+
+/* target.c */
+unsigned int target_ms(void);
 
 /* janitor.c */
 int janitor_start(const char *cgroup, struct bpf_object *bpf, const char *cc);
@@ -101,7 +113,7 @@ int janitor_start(const char *cgroup, struct bpf_object *bpf, const char *cc);
 /* user.c */
 int become_sudo_caller(void);
 
-/* diag.c: the connections that use one of our controllers */
+/* diag.c: the connections that are in the background, in either direction */
 struct endpoint {
 	char		address[INET6_ADDRSTRLEN];
 	unsigned int	port;
@@ -117,7 +129,11 @@ struct flow {
 	__u32			sndbuf_bytes;
 	__u32			queued_bytes;
 	struct tcp_info		tcp;
+	bool			sends;		/* with one of our controllers, so it has @info */
 	struct flower_info	info;
+	struct download_report	download;
+	__u32			rcvbuf_bytes;
+	__u32			unread_bytes;
 	pid_t			pid;		/* 0 if unknown */
 	char			process[16];
 };
@@ -127,6 +143,7 @@ struct flows {
 	size_t		count;
 };
 
+bool can_see_downloads(void);
 int flows_read(struct flows *flows);
 const struct flow *flows_find(const struct flows *flows, const struct flow *same);
 
@@ -141,6 +158,7 @@ struct limit {
 
 const struct limit *flow_limit(const struct flow *before, const struct flow *now,
 			       double elapsed_us);
+const struct limit *download_limit(const struct flow *flow, double bytes);
 
 /* doctor.c and its checks, in check_*.c */
 struct report;

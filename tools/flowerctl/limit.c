@@ -59,3 +59,42 @@ const struct limit *flow_limit(const struct flow *before, const struct flow *now
 
 	return now->info.state == FLOWER_YIELDING ? &rival_limit : &link_limit;
 }
+
+static const struct limit server_limit = { "server", "the server" };
+static const struct limit receive_buffer_limit = { "receive_buffer", "the receive buffer" };
+static const struct limit unseen_limit = { "unknown", "unknown: only root can tell" };
+static const struct limit uncontrolled_limits[] = {
+	[DOWNLOAD_UNKNOWN]	= { "not_under_flowerctl", "NOT CONTROLLED: not under run or attach" },
+	[DOWNLOAD_ONLY_SEND]	= { "only_send", "NOT CONTROLLED: --only send" },
+	[DOWNLOAD_OTHER_CC]	= { "other_cc", "NOT CONTROLLED: only flower can receive" },
+	[DOWNLOAD_REFUSED]	= { "refused", "NOT CONTROLLED: the kernel refused" },
+};
+
+/* The window moves with each ACK, and TCP's lags ours, so a little less is no limit. */
+static bool is_well_below(__u32 bytes, __u32 other_bytes)
+{
+	return bytes < other_bytes / 4 * 3;
+}
+
+/* @bytes came between the two readings. */
+const struct limit *download_limit(const struct flow *flow, double bytes)
+{
+	const struct download_report *download = &flow->download;
+
+	if (!download->control && !can_see_downloads())
+		return &unseen_limit;
+	if (download->control != DOWNLOAD_STEERED)
+		return &uncontrolled_limits[download->control % ARRAY_SIZE(uncontrolled_limits)];
+
+	/* Data takes up to half of the buffer, and the rest is the kernel's overhead. */
+	if (flow->unread_bytes > flow->rcvbuf_bytes / 4 &&
+	    (!bytes || is_well_below(download->offered_bytes, download->wanted_bytes)))
+		return &application_limit;
+	if (bytes && download->info.state == FLOWER_YIELDING)
+		return &rival_limit;
+	if (!bytes || is_well_below(download->used_bytes, download->offered_bytes))
+		return &server_limit;
+	if (is_well_below(download->offered_bytes, download->wanted_bytes))
+		return &receive_buffer_limit;
+	return &link_limit;
+}

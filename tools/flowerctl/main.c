@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <bpf/libbpf.h>
 
 #include "flowerctl.h"
 
@@ -13,8 +14,8 @@ static const struct command {
 	unsigned int	options;
 	bool		has_operands;
 } commands[] = {
-	{ "run",    run_command,    OPT_CC | OPT_NO_MARK, true },
-	{ "attach", attach_command, OPT_CC | OPT_NO_MARK, true },
+	{ "run",    run_command,    OPT_CC | OPT_NO_MARK | OPT_ONLY, true },
+	{ "attach", attach_command, OPT_CC | OPT_NO_MARK | OPT_ONLY, true },
 	{ "status", status_command, OPT_JSON | OPT_WATCH | OPT_INTERVAL },
 	{ "doctor", doctor_command, OPT_JSON | OPT_RATE | OPT_RTT | OPT_PEER },
 };
@@ -34,7 +35,7 @@ static const struct command *find_command(const char *name)
 int main(int argc, char **argv)
 {
 	struct options options = {
-		.policy = { .cc = "flower", .mark = true },
+		.policy = { .cc = "flower", .mark = true, .receive = DOWNLOAD_STEERED },
 		.interval_us = 2 * USEC_PER_SEC,	/* a few GEO round trips */
 	};
 	const struct command *command;
@@ -50,7 +51,10 @@ int main(int argc, char **argv)
 			    option_name(options.given & ~command->options));
 	if (options.operands[0] && !command->has_operands)
 		usage_error("%s does not take '%s'", command->name, options.operands[0]);
+	options_settle(&options);
 
+	/* libbpf reports each failure in many lines, and guesses at causes. */
+	libbpf_set_print(NULL);
 	status = command->run(&options);
 	if (fflush(stdout) || ferror(stdout)) {
 		fail("cannot write the output: %s", strerror(errno));

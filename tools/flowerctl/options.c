@@ -14,8 +14,8 @@
 #define MAX_INTERVAL_US	(3600 * USEC_PER_SEC)
 
 static const char help[] =
-	"Usage: flowerctl run [--cc NAME] [--no-mark] [--] COMMAND [ARGUMENT...]\n"
-	"       flowerctl attach [--cc NAME] [--no-mark] UNIT\n"
+	"Usage: flowerctl run [--only WAY] [--cc NAME] [--no-mark] [--] COMMAND [ARGUMENT...]\n"
+	"       flowerctl attach [--only WAY] [--cc NAME] [--no-mark] UNIT\n"
 	"       flowerctl status [--watch] [--interval TIME] [--json]\n"
 	"       flowerctl doctor [--rate RATE] [--rtt TIME] [--peer HOST:PORT] [--json]\n"
 	"\n"
@@ -26,7 +26,8 @@ static const char help[] =
 	"  status   list background connections and what limits each\n"
 	"  doctor   find what would defeat a background transfer, and print the fix\n"
 	"\n"
-	"  --cc NAME         the congestion controller (default: flower)\n"
+	"  --only WAY        send or receive: leave the other direction as it is\n"
+	"  --cc NAME         the controller (default: flower); others only send\n"
 	"  --no-mark         do not mark packets DSCP LE\n"
 	"  --watch           repeat until interrupted\n"
 	"  --interval TIME   measure rates over TIME (default: 2s)\n"
@@ -41,6 +42,7 @@ static const char help[] =
 
 static const struct option long_options[] = {
 	{ "cc",		required_argument,	NULL, OPT_CC },
+	{ "only",	required_argument,	NULL, OPT_ONLY },
 	{ "no-mark",	no_argument,		NULL, OPT_NO_MARK },
 	{ "json",	no_argument,		NULL, OPT_JSON },
 	{ "watch",	no_argument,		NULL, OPT_WATCH },
@@ -117,6 +119,11 @@ static void parse_value(struct options *options, enum option_id id, const char *
 	case OPT_CC:
 		parse_cc(&options->policy, text);
 		break;
+	case OPT_ONLY:
+		options->only_receive = !strcmp(text, "receive");
+		if (!options->only_receive && strcmp(text, "send"))
+			usage_error("--only '%s': write send or receive", text);
+		break;
 	case OPT_NO_MARK:
 		options->policy.mark = false;
 		break;
@@ -144,6 +151,23 @@ static void parse_value(struct options *options, enum option_id id, const char *
 		break;
 	}
 	options->given |= id;
+}
+
+/* Work out what the options mean together. */
+void options_settle(struct options *options)
+{
+	struct policy *policy = &options->policy;
+	bool is_flower = !strcmp(policy->cc, "flower");
+
+	if (options->only_receive && !is_flower)
+		usage_error("only flower can receive in the background: drop --cc");
+	/* The mark would hold back what the program sends. */
+	if (options->only_receive)
+		*policy = (struct policy){ .receive = DOWNLOAD_STEERED };
+	else if (options->given & OPT_ONLY)
+		policy->receive = DOWNLOAD_ONLY_SEND;
+	else if (!is_flower)
+		policy->receive = DOWNLOAD_OTHER_CC;
 }
 
 static noreturn void print_and_exit(const char *text)

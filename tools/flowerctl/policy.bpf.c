@@ -6,25 +6,18 @@
  *   flower_sockopt  stops the program from undoing it
  *   flower_create   keeps out MPTCP, which would undo it
  *
+ * They also set the window of a download, as receive.bpf.c has worked it out.
  * Only stable context fields are used, so the kernel needs no BTF.
  */
-#include <stdbool.h>
-#include <linux/bpf.h>
 #include <linux/errno.h>
-#include <linux/in.h>
 #include <linux/in6.h>
-#include <linux/tcp.h>
-#include <asm/socket.h>
-#include <bpf/bpf_endian.h>
-#include <bpf/bpf_helpers.h>
 
+#include "core/flower/state.h"
+#include "core/receiver/receiver.h"
 #include "policy.h"
 
-/* From <sys/socket.h>, which does not compile for BPF. */
-#define AF_INET6	10
-
-#define ALLOW		1
-#define DENY		0
+#define DOWNLOAD_CONTROLLER struct flower
+#include "bpf/window.h"
 
 /* Values of bpf_sockopt.optlen that are verdicts. */
 #define CALL_UNCHANGED	0
@@ -41,11 +34,6 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, 65536);	/* a multiple of every page size */
 } refusals SEC(".maps");
-
-static __always_inline long set_int(void *sk, int level, int name, int value)
-{
-	return bpf_setsockopt(sk, level, name, &value, sizeof(value));
-}
 
 static __always_inline void set_mark(void *sk)
 {
@@ -88,6 +76,10 @@ static __always_inline void crawl(struct bpf_sock_ops *ops)
 SEC("sockops")
 int flower_sockops(struct bpf_sock_ops *ops)
 {
+	window_sockops(ops, policy.receive);
+	if (!*policy.cc)
+		return ALLOW;
+
 	switch (ops->op) {
 	case BPF_SOCK_OPS_TCP_CONNECT_CB:
 		/* In time for the SYN.  A controller would be initialised too early. */
@@ -123,7 +115,9 @@ int flower_sockopt(struct bpf_sockopt *call)
 	if (!sk || sk->protocol != IPPROTO_TCP)
 		goto out;
 
-	if (is_option(call, IPPROTO_TCP, TCP_CONGESTION)) {
+	if (is_option(call, IPPROTO_TCP, TCP_WINDOW_CLAMP)) {
+		window_keep_own_clamp(call);
+	} else if (*policy.cc && is_option(call, IPPROTO_TCP, TCP_CONGESTION)) {
 		set_controller(sk);
 		verdict = CALL_SKIPPED;
 	} else if (policy.mark && (is_option(call, IPPROTO_IP, IP_TOS) ||

@@ -8,9 +8,7 @@
 #include <bpf/libbpf.h>
 
 #include "flowerctl.h"
-
-/* From policy_image.S. */
-extern const char policy_image[], policy_image_end[];
+#include "policy.skel.h"
 
 /*
  * BPF cannot load a module, but setsockopt() by root does.  The module cannot
@@ -26,7 +24,8 @@ int controller_hold(const struct policy *policy)
 	sock = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	if (sock < 0)
 		return fail("cannot open a TCP socket: %s", strerror(errno));
-	if (!setsockopt(sock, IPPROTO_TCP, TCP_CONGESTION, policy->cc, strlen(policy->cc)))
+	if (!*policy->cc ||
+	    !setsockopt(sock, IPPROTO_TCP, TCP_CONGESTION, policy->cc, strlen(policy->cc)))
 		return sock;
 
 	if (errno == ENOENT)
@@ -37,39 +36,50 @@ int controller_hold(const struct policy *policy)
 	return -1;
 }
 
-static int load_programs(struct bpf_object *bpf, const struct policy *policy)
+/*
+ * Not through a link, so the programs stay for as long as the cgroup does,
+ * whatever becomes of us.  Returns -1 with errno set.
+ */
+int programs_attach(const struct bpf_object *bpf, int cgroup, unsigned int flags)
 {
-	struct bpf_map *data = bpf_object__find_map_by_name(bpf, ".data");
+	struct bpf_program *program;
 
-	if (!data || bpf_map__set_initial_value(data, policy, sizeof(*policy)) ||
-	    bpf_object__load(bpf))
-		return fail("the kernel refused the BPF programs: %s", strerror(errno));
+	bpf_object__for_each_program(program, bpf) {
+		if (bpf_prog_attach(bpf_program__fd(program), cgroup,
+				    bpf_program__expected_attach_type(program), flags))
+			return -1;
+	}
 	return 0;
 }
 
-/*
- * Not through a link, so the programs stay for as long as the cgroup does,
- * whatever becomes of us.  With BPF_F_ALLOW_OVERRIDE, a restarted service
- * replaces its old programs, and of nested policies the innermost wins.
- */
-static int attach_programs(struct bpf_object *bpf, const char *cgroup)
+/* A command that only sent in the background must still run where downloads cannot. */
+static int steer_downloads(struct policy_bpf *bpf, int cgroup)
 {
-	int dir = open(cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	struct bpf_program *program;
-	int error = 0;
+	struct policy *policy = &bpf->data->policy;
+
+	if (policy->receive != DOWNLOAD_STEERED ||
+	    !receive_attach(bpf_map__fd(bpf->maps.downloads), cgroup))
+		return 0;
+	policy->receive = DOWNLOAD_REFUSED;
+	fail("downloads are NOT in the background: the kernel refused their BPF programs: %s",
+	     strerror(errno));
+	return *policy->cc ? 0 : -1;
+}
+
+/*
+ * With BPF_F_ALLOW_OVERRIDE, a restarted service replaces its old programs, and of
+ * nested policies the innermost wins.
+ */
+static int attach_policy(struct policy_bpf *bpf, const char *cgroup)
+{
+	int dir = open(cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC), error;
 
 	if (dir < 0)
 		return fail("cannot open the cgroup %s: %s", cgroup, strerror(errno));
 
-	bpf_object__for_each_program(program, bpf) {
-		if (bpf_prog_attach(bpf_program__fd(program), dir,
-				    bpf_program__expected_attach_type(program),
-				    BPF_F_ALLOW_OVERRIDE)) {
-			error = fail("cannot attach a BPF program to %s: %s", cgroup,
-				     strerror(errno));
-			break;
-		}
-	}
+	error = steer_downloads(bpf, dir);
+	if (!error && programs_attach(bpf->obj, dir, BPF_F_ALLOW_OVERRIDE))
+		error = fail("cannot attach a BPF program to %s: %s", cgroup, strerror(errno));
 	close(dir);
 	return error;
 }
@@ -77,21 +87,19 @@ static int attach_programs(struct bpf_object *bpf, const char *cgroup)
 /* Returns NULL after printing the reason. */
 struct bpf_object *policy_attach(const struct policy *policy, const char *cgroup)
 {
-	struct bpf_object *bpf;
+	struct policy_bpf *bpf = policy_bpf__open();
 
-	/* libbpf reports each failure in many lines, and guesses at causes. */
-	libbpf_set_print(NULL);
-
-	bpf = bpf_object__open_mem(policy_image, policy_image_end - policy_image, NULL);
 	if (!bpf) {
 		fail("libbpf cannot read the BPF programs: %s", strerror(errno));
 		return NULL;
 	}
-	if (load_programs(bpf, policy) || attach_programs(bpf, cgroup)) {
-		bpf_object__close(bpf);
-		return NULL;
-	}
-	return bpf;
+	bpf->data->policy = *policy;
+	if (policy_bpf__load(bpf))
+		fail("the kernel refused the BPF programs: %s", strerror(errno));
+	else if (!attach_policy(bpf, cgroup))
+		return bpf->obj;
+	policy_bpf__destroy(bpf);
+	return NULL;
 }
 
 static int verify_socket(int sock, const struct policy *policy)
@@ -101,7 +109,7 @@ static int verify_socket(int sock, const struct policy *policy)
 	int tos = 0;
 
 	getsockopt(sock, IPPROTO_TCP, TCP_CONGESTION, cc, &cc_size);
-	if (strcmp(cc, policy->cc))
+	if (*policy->cc && strcmp(cc, policy->cc))
 		return fail("a trial socket kept '%s': BPF may not select '%s'", cc, policy->cc);
 
 	getsockopt(sock, IPPROTO_IP, IP_TOS, &tos, &tos_size);

@@ -3,19 +3,21 @@
 #ifndef POLICY_H
 #define POLICY_H
 
-#include <linux/types.h>
+#include "download.h"
 
 #define CC_NAME_SIZE	16	/* the kernel's TCP_CA_NAME_MAX */
 #define TOS_LE		0x04	/* Lower Effort, RFC 8622: DSCP 1 */
 
 /**
  * struct policy - what every TCP socket in a cgroup gets
- * @cc: name of the congestion controller
+ * @cc: name of the congestion controller; empty to leave sending as it is
  * @mark: whether to set DSCP LE
+ * @receive: enum download_control
  */
 struct policy {
 	char	cc[CC_NAME_SIZE];
 	__u32	mark;
+	__u32	receive;
 };
 
 #endif /* POLICY_H */

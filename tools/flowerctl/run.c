@@ -32,6 +32,10 @@ static void adopt_socket(int fd, const void *data)
 	    (protocol != IPPROTO_TCP && protocol != IPPROTO_MPTCP))
 		return;
 
+	if (policy->receive == DOWNLOAD_STEERED)
+		fail("what the inherited socket %d receives is NOT in the background", fd);
+	if (!*policy->cc)
+		exit(EXIT_NO_EFFECT);
 	if (setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, policy->cc, strlen(policy->cc))) {
 		fail("the inherited socket %d cannot use '%s': %s", fd, policy->cc,
 		     strerror(errno));

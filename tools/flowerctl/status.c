@@ -10,17 +10,32 @@
 
 #define CLEAR_SCREEN	"\033[H\033[J"
 #define PEER_SIZE	(INET6_ADDRSTRLEN + sizeof("[]:65535"))
+/* TCP's initial window, which no controller holds back. */
+#define CHATTER_BYTES	15000
 
 struct reading {
 	struct flows	flows;
 	double		time_us;
 };
 
+/* One direction of a connection. */
+struct way {
+	const char		*name;
+	const char		*cc;		/* NULL unless it is in the background */
+	const struct flower_info *info;
+	const struct limit	*limit;
+	double			bytes;
+	double			rate_bps;
+	__u32			base_us;
+};
+
 struct row {
 	const struct flow	*flow;
-	const struct limit	*limit;
-	double			rate_bps;
+	struct way		send;
+	struct way		receive;
 };
+
+static const struct limit unsent_limit = { "only_receive", "NOT CONTROLLED: --only receive" };
 
 static int take_reading(struct reading *reading)
 {
@@ -31,25 +46,62 @@ static int take_reading(struct reading *reading)
 	return flows_read(&reading->flows);
 }
 
+/* The kernel's minimum is all ones until it has a sample. */
+static __u32 base_rtt_us(const struct flow *flow)
+{
+	return flow->tcp.tcpi_min_rtt == ~0U ? 0 : flow->tcp.tcpi_min_rtt;
+}
+
+static struct way sending(const struct flow *old, const struct flow *flow, double elapsed_us)
+{
+	double bytes = flow->tcp.tcpi_bytes_acked - old->tcp.tcpi_bytes_acked;
+
+	return (struct way){
+		.name = "send",
+		.cc = flow->sends ? flow->cc : NULL,
+		.info = &flow->info,
+		.limit = flow->sends ? flow_limit(old, flow, elapsed_us) : &unsent_limit,
+		.bytes = bytes,
+		.rate_bps = 8 * bytes * USEC_PER_SEC / elapsed_us,
+		.base_us = base_rtt_us(flow),
+	};
+}
+
+static struct way receiving(const struct flow *old, const struct flow *flow, double elapsed_us)
+{
+	double bytes = flow->tcp.tcpi_bytes_received - old->tcp.tcpi_bytes_received;
+
+	return (struct way){
+		.name = "receive",
+		.cc = flow->download.control == DOWNLOAD_STEERED ? "flower" : NULL,
+		.info = &flow->download.info,
+		.limit = download_limit(flow, bytes),
+		.bytes = bytes,
+		.rate_bps = 8 * bytes * USEC_PER_SEC / elapsed_us,
+		.base_us = flow->download.base_us ?: base_rtt_us(flow),
+	};
+}
+
 static struct row make_row(const struct reading *before, const struct reading *now, size_t index)
 {
 	static const struct flow unborn;
 	const struct flow *flow = &now->flows.flow[index];
 	const struct flow *old = flows_find(&before->flows, flow) ?: &unborn;
 	double elapsed_us = now->time_us - before->time_us;
-	double bytes = flow->tcp.tcpi_bytes_acked - old->tcp.tcpi_bytes_acked;
 
 	return (struct row){
 		.flow = flow,
-		.limit = flow_limit(old, flow, elapsed_us),
-		.rate_bps = 8 * bytes * USEC_PER_SEC / elapsed_us,
+		.send = sending(old, flow, elapsed_us),
+		.receive = receiving(old, flow, elapsed_us),
 	};
 }
 
-/* The kernel's minimum is all ones until it has a sample. */
-static __u32 base_rtt_us(const struct flow *flow)
+static void print_json_way(const struct way *way)
 {
-	return flow->tcp.tcpi_min_rtt == ~0U ? 0 : flow->tcp.tcpi_min_rtt;
+	printf("\"controlled\":%s,\"rate_bps\":%.0f", way->cc ? "true" : "false", way->rate_bps);
+	printf(",\"base_rtt_us\":%u,\"qdelay_us\":%u", way->base_us, way->info->qdelay_us);
+	printf(",\"mode\":\"%s\"", way->info->mode == FLOWER_MODE_OWD ? "owd" : "rtt");
+	printf(",\"limit\":\"%s\"", way->limit->key);
 }
 
 static void print_json_row(const struct row *row)
@@ -67,10 +119,11 @@ static void print_json_row(const struct row *row)
 	printf(",\"peer_address\":\"%s\",\"peer_port\":%u,\"cc\":", flow->peer.address,
 	       flow->peer.port);
 	print_json_string(flow->cc);
-	printf(",\"marked\":%s,\"rate_bps\":%.0f", flow->marked ? "true" : "false", row->rate_bps);
-	printf(",\"base_rtt_us\":%u,\"qdelay_us\":%u", base_rtt_us(flow), flow->info.qdelay_us);
-	printf(",\"mode\":\"%s\"", flow->info.mode == FLOWER_MODE_OWD ? "owd" : "rtt");
-	printf(",\"limit\":\"%s\"}", row->limit->key);
+	printf(",\"marked\":%s,", flow->marked ? "true" : "false");
+	print_json_way(&row->send);
+	printf(",\"receive\":{");
+	print_json_way(&row->receive);
+	printf("}}");
 }
 
 static void print_json(const struct reading *before, const struct reading *now)
@@ -108,9 +161,8 @@ static int widest_peer(const struct flows *flows)
 	return widest;
 }
 
-static void print_table_row(const struct row *row, int peer_width)
+static void print_table_way(const struct flow *flow, const struct way *way, int peer_width)
 {
-	const struct flow *flow = row->flow;
 	char process[32] = "-", queue[16] = "-", peer[PEER_SIZE];
 
 	if (flow->pid)
@@ -118,13 +170,25 @@ static void print_table_row(const struct row *row, int peer_width)
 	make_printable(process);
 	format_peer(peer, &flow->peer);
 
-	/* Only ACKs renew the estimate. */
-	if (row->rate_bps)
-		snprintf(queue, sizeof(queue), "%.0f ms", flow->info.qdelay_us / USEC_PER_MSEC);
+	/* Only data renews the estimate. */
+	if (way->cc && way->bytes)
+		snprintf(queue, sizeof(queue), "%.0f ms", way->info->qdelay_us / USEC_PER_MSEC);
 
-	printf("%-20s %-*s  %-12s %-4s %7.2f %6.0f ms %8s  %s\n", process, peer_width, peer,
-	       flow->cc, flow->marked ? "LE" : "-", row->rate_bps / BITS_PER_MBIT,
-	       base_rtt_us(flow) / USEC_PER_MSEC, queue, row->limit->words);
+	printf("%-20s %-*s  %-7s  %-12s %-4s %7.2f %6.0f ms %8s  %s\n", process, peer_width, peer,
+	       way->name, way->cc ?: "-", flow->marked ? "LE" : "-", way->rate_bps / BITS_PER_MBIT,
+	       way->base_us / USEC_PER_MSEC, queue, way->limit->words);
+}
+
+/* A direction that has never carried more than a request or a reply is left out. */
+static void print_table_row(const struct row *row, int peer_width)
+{
+	const struct tcp_info *tcp = &row->flow->tcp;
+	bool receives = tcp->tcpi_bytes_received > CHATTER_BYTES;
+
+	if (tcp->tcpi_bytes_acked > CHATTER_BYTES || tcp->tcpi_notsent_bytes || !receives)
+		print_table_way(row->flow, &row->send, peer_width);
+	if (receives)
+		print_table_way(row->flow, &row->receive, peer_width);
 }
 
 static void print_table(const struct reading *before, const struct reading *now)
@@ -132,12 +196,13 @@ static void print_table(const struct reading *before, const struct reading *now)
 	int peer_width = widest_peer(&now->flows);
 
 	if (!now->flows.count) {
-		puts("No background connections.");
+		puts(can_see_downloads() ? "No background connections." :
+		     "No background connections.  Only root sees those of --only receive.");
 		return;
 	}
 
-	printf("%-20s %-*s  %-12s %-4s %7s %9s %8s  %s\n", "PROCESS", peer_width, "PEER",
-	       "CONTROLLER", "MARK", "MBIT/S", "BASE RTT", "QUEUE", "LIMIT");
+	printf("%-20s %-*s  %-7s  %-12s %-4s %7s %9s %8s  %s\n", "PROCESS", peer_width, "PEER",
+	       "WAY", "CONTROLLER", "MARK", "MBIT/S", "BASE RTT", "QUEUE", "LIMIT");
 	for (size_t i = 0; i < now->flows.count; i++) {
 		struct row row = make_row(before, now, i);
 

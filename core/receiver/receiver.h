@@ -1,0 +1,315 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The receiver's back end: it turns segments into flower's samples, and flower's limit on
+ * the flight into the right edge of the advertised window, as in RFC 9840.  It knows no
+ * socket.  For each segment of data,
+ *
+ *	if (receiver_read(r, seg, &sample)) {
+ *		if (flower_update(f, &sample, &decision))
+ *			receiver_obey(r, &decision);
+ *		receiver_advance(r);
+ *	}
+ *
+ * and each ACK should then advertise receiver_window(), and go to receiver_note_ack().
+ * Those two may run beside the rest, on another CPU.
+ *
+ * A window is a blunter tool than a sender has:
+ *
+ * - It moves only with an ACK, and the server sends at once what it opens.  So a change
+ *   is spread over the packets of a round, and the queue that growth builds is not
+ *   shown to flower unless it lasts.
+ * - It cannot be taken back, so it is kept within twice what the server uses.
+ * - It cannot go below a packet a round trip.
+ */
+#ifndef RECEIVER_H
+#define RECEIVER_H
+
+#include "core/receiver/forward.h"
+#include "core/receiver/gaps.h"
+#include "core/receiver/marks.h"
+
+/* The window scale is then at most 9.  A coarser one could not shrink by a packet an ACK. */
+#define RECEIVER_WINDOW_MAX	((1U << 25) - 1)
+/* What a SYN can offer, and so how far data can be beyond the edge that we know of. */
+#define RECEIVER_UNSCALED_MAX	65535
+/* TCP's default, until larger packets come. */
+#define RECEIVER_LEAST_MSS	536
+/* A server that uses all of the window leaves this many packets for its batching... */
+#define RECEIVER_SLACK_PACKETS	4
+/* ...or this part. */
+#define RECEIVER_SLACK_PARTS	8
+
+/**
+ * struct receiver_round - the data that one window let come
+ * @low_us: its least delay
+ * @back_us: the least that a round trip was above the delay
+ * @unused_bytes: the least of the window that the server left
+ * @burst_bytes: the most that it was free to send at once
+ */
+struct receiver_round {
+	u32	low_us;
+	u32	back_us;
+	u32	unused_bytes;
+	u32	burst_bytes;
+};
+
+/**
+ * struct receiver - one connection
+ * @marks: ACKs on their way
+ * @forward: the server's clock
+ * @gaps: in the data
+ * @round: the one in progress
+ * @last: the one before
+ * @round_edge: data beyond it ends the round
+ * @round_delivered: @delivered when the round began
+ * @highest: the end of the data that has come
+ * @edge: the one that was last advertised
+ * @mss: the largest packet so far; 0 before the first
+ * @delivered: packets, modulo 2^32
+ * @delivered_bytes: likewise
+ * @advance_bytes: how far the last segment moved @highest
+ * @stale_marks: marks before this one were made before a pause of the server's
+ * @flight_bytes: flower's limit
+ * @packet_us: and its time per packet
+ * @window_bytes: the window now
+ * @goal_bytes: where it is going
+ * @from_bytes: and where it began
+ * @report: flower's latest
+ * @is_train: flower is timing the link
+ * @is_shallow: the buffer has no room for a spare packet
+ * @is_drained: the server ran out of data with the last segment
+ * @has_begun: flower has had a sample
+ */
+struct receiver {
+	struct marks		marks;
+	struct forward		forward;
+	struct gaps		gaps;
+	struct receiver_round	round;
+	struct receiver_round	last;
+	u32	round_edge;
+	u32	round_delivered;
+	u32	highest;
+	u32	edge;
+	u32	mss;
+	u32	delivered;
+	u32	delivered_bytes;
+	u32	advance_bytes;
+	u32	stale_marks;
+	u32	flight_bytes;
+	u32	packet_us;
+	u32	window_bytes;
+	u32	goal_bytes;
+	u32	from_bytes;
+	struct flower_info report;
+	bool	is_train;
+	bool	is_shallow;
+	bool	is_drained;
+	bool	has_begun;
+};
+
+/* Begin a round whose packets are all let in from now on. */
+static inline void receiver_start_round(struct receiver *r)
+{
+	r->round_edge = r->edge;
+	r->round_delivered = r->delivered;
+}
+
+static inline void receiver_clear_round(struct receiver_round *round)
+{
+	*round = (struct receiver_round) {
+		.low_us		= U32_MAX,
+		.back_us	= U32_MAX,
+		.unused_bytes	= U32_MAX,
+	};
+}
+
+/* @r is zeroed, the first byte will be @seq, and the handshake offered about @window_bytes. */
+static inline void receiver_start(struct receiver *r, u32 seq, u32 window_bytes)
+{
+	r->highest = seq;
+	r->edge = seq;
+	r->window_bytes = window_bytes;
+	r->goal_bytes = window_bytes;
+	r->round_edge = seq + window_bytes;
+	r->is_train = true;
+	receiver_clear_round(&r->round);
+	r->last.low_us = U32_MAX;
+}
+
+/* For an ACK of @seq.  What has come beyond a hole is no longer in flight. */
+static inline u32 receiver_window(const struct receiver *r, u32 seq)
+{
+	return seq_beyond(r->highest, seq) + r->window_bytes;
+}
+
+static inline void receiver_note_ack(struct receiver *r, const struct receiver_ack *ack)
+{
+	marks_write(&r->marks, ack, r->edge);
+	if (seq_after(ack->edge, r->edge))
+		r->edge = ack->edge;
+}
+
+static inline u32 receiver_offered_bytes(const struct receiver *r)
+{
+	return seq_beyond(r->edge, r->highest) + r->advance_bytes;
+}
+
+/* How much of the window the server has lately filled. */
+static inline u32 receiver_used_bytes(const struct receiver *r)
+{
+	u32 offered_bytes = receiver_offered_bytes(r);
+	u32 slack_bytes = max(RECEIVER_SLACK_PACKETS * r->mss, offered_bytes / RECEIVER_SLACK_PARTS);
+
+	if (r->last.unused_bytes <= slack_bytes)
+		return offered_bytes + r->mss;
+	return less_or_zero(offered_bytes, r->last.unused_bytes);
+}
+
+/* The segment's delay, or 0. */
+static inline u32 receiver_time(struct receiver *r, const struct receiver_segment *seg)
+{
+	struct receiver_round *round = &r->round;
+	u32 rtt_us = 0, delay_us, unused_bytes;
+
+	if (r->advance_bytes) {
+		if (r->is_drained)
+			r->stale_marks = r->marks.written;
+		rtt_us = marks_time(&r->marks, seg);
+	}
+	if (!rtt_us)
+		return forward_delay_us(&r->forward, seg);
+
+	unused_bytes = seq_beyond(marks_oldest(&r->marks)->edge, seg->end);
+	round->unused_bytes = min(round->unused_bytes, unused_bytes);
+	round->burst_bytes = max(round->burst_bytes, unused_bytes);
+	/* A pause would pass for a queue.  But a train is timed by differences alone. */
+	if (seq_after(r->stale_marks, r->marks.read) && !r->is_train)
+		return forward_delay_us(&r->forward, seg);
+
+	forward_learn(&r->forward, seg, rtt_us);
+	delay_us = forward_delay_us(&r->forward, seg) ?: rtt_us;
+	round->back_us = min(round->back_us, less_or_zero(rtt_us, delay_us));
+	return r->is_train ? min(rtt_us, delay_us + forward_blur_us(&r->forward)) : delay_us;
+}
+
+/* Take off the delay what our own bursts explain.  A queue that stands is left. */
+static inline u32 receiver_hide_bursts(struct receiver *r, u32 delay_us)
+{
+	u32 burst_bytes = max(r->round.burst_bytes, r->last.burst_bytes), low_us, own_us;
+
+	r->round.low_us = min(r->round.low_us, delay_us);
+	if (r->is_train || burst_bytes <= 2 * r->mss)
+		return delay_us;
+	low_us = min(r->round.low_us, r->last.low_us);
+	own_us = r->packet_us ? scale(burst_bytes, r->packet_us, r->mss) : U32_MAX;
+	return max(low_us, less_or_zero(delay_us, own_us));
+}
+
+static inline void receiver_end_round(struct receiver *r, struct flower_sample *s)
+{
+	s->trip_packets = min(r->delivered - r->round_delivered, PACKETS_MAX);
+	if (r->round.back_us == U32_MAX)
+		r->round.back_us = r->last.back_us;
+	if (r->round.unused_bytes == U32_MAX)
+		r->round.unused_bytes = r->last.unused_bytes;
+	r->last = r->round;
+	receiver_clear_round(&r->round);
+	receiver_start_round(r);
+}
+
+/* Fills in all of a zeroed @s but target_us.  Returns false if TCP will have no use for @seg. */
+static inline bool receiver_read(struct receiver *r, const struct receiver_segment *seg,
+				 struct flower_sample *s)
+{
+	u32 bytes = seg->end - seg->seq, delay_us, used_bytes;
+
+	if (!seq_after(seg->end, seg->expected) ||
+	    seq_beyond(seg->end, r->edge) > RECEIVER_UNSCALED_MAX)
+		return false;
+
+	r->mss = max_t(u32, max(r->mss, seg->packet_bytes), RECEIVER_LEAST_MSS);
+	s->now_us = seg->now_us;
+	s->mss = r->mss;
+	s->acked = (bytes + seg->packet_bytes - 1) / seg->packet_bytes;
+	gaps_update(&r->gaps, seg, r->highest, r->edge, r->forward.least_us, s);
+	r->advance_bytes = seq_beyond(seg->end, r->highest);
+	r->highest += r->advance_bytes;
+	r->delivered += s->acked;
+	r->delivered_bytes += bytes;
+	s->delivered = r->delivered;
+	s->delivered_bytes = r->delivered_bytes;
+
+	delay_us = receiver_time(r, seg);
+	s->rtt_us = delay_us ? receiver_hide_bursts(r, delay_us) : 0;
+	r->is_drained = seg->is_pushed && bytes % r->mss &&
+			seq_beyond(r->edge, seg->end) > 2 * r->mss;
+	if (seq_after(seg->end, r->round_edge))
+		receiver_end_round(r, s);
+
+	used_bytes = receiver_used_bytes(r);
+	s->peak_flight = min(used_bytes / r->mss + 1, PACKETS_MAX);
+	s->in_flight = s->peak_flight;
+	s->app_limited = used_bytes < r->window_bytes / 2;
+	if (!r->has_begun) {
+		s->events = EVENT_START;
+		s->restart_window = WINDOW_INITIAL;
+		r->has_begun = true;
+	} else if (s->events & EVENT_UNDO) {
+		s->restart_window = r->report.window;
+	}
+	return true;
+}
+
+/* Data whose ACK waits in a queue is part of the flight, but no load on the link. */
+static inline u32 receiver_stretched_bytes(const struct receiver *r)
+{
+	u32 back_us = min(r->round.back_us, r->last.back_us);
+
+	if (back_us <= forward_blur_us(&r->forward) || r->report.state == FLOWER_YIELDING)
+		return r->flight_bytes;
+	return r->flight_bytes + scale(r->flight_bytes, back_us, r->last.low_us);
+}
+
+static inline void receiver_aim(struct receiver *r)
+{
+	u32 packets = (receiver_stretched_bytes(r) + r->mss - 1) / r->mss;
+	u32 most_bytes = 2 * receiver_used_bytes(r) + TRAIN_PACKETS * r->mss;
+
+	/* One more stands in for the packet whose ACK we hold back. */
+	packets += packets > 2 && !r->is_shallow && !r->is_train;
+	/* The rest lets in a packet that is a little larger than those before. */
+	r->goal_bytes = min(min(packets * r->mss + r->mss / 4, most_bytes), RECEIVER_WINDOW_MAX);
+	r->from_bytes = r->window_bytes;
+	r->round.burst_bytes = max(r->round.burst_bytes,
+				   less_or_zero(r->goal_bytes, r->window_bytes));
+}
+
+static inline void receiver_obey(struct receiver *r, const struct flower_decision *d)
+{
+	/* flower judges a new phase by packets of its own. */
+	if (d->report.state != r->report.state)
+		receiver_start_round(r);
+	r->flight_bytes = min_t(u64, d->flight_bytes, RECEIVER_WINDOW_MAX);
+	r->packet_us = d->packet_us;
+	r->is_train = d->train;
+	r->is_shallow = d->shallow;
+	r->report = d->report;
+	r->report.mode = peer_clock_mode(&r->forward.clock);
+	receiver_aim(r);
+}
+
+/* Move the window by the last segment's part of the way. */
+static inline void receiver_advance(struct receiver *r)
+{
+	u32 step;
+
+	if (r->window_bytes == r->goal_bytes)
+		return;
+	step = scale(distance(r->goal_bytes, r->from_bytes), r->advance_bytes, r->from_bytes) + 1;
+	if (r->is_train || step >= distance(r->window_bytes, r->goal_bytes))
+		r->window_bytes = r->goal_bytes;
+	else
+		r->window_bytes += r->window_bytes < r->goal_bytes ? step : -step;
+}
+
+#endif /* RECEIVER_H */

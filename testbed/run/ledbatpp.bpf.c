@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * LEDBAT++ at the receiver, as RFC 9840 proposes, to compare flower with.  It has
+ * flower's back end, and so sees the delay of the data's way alone.
+ */
+#include "published/ledbatpp.h"
+#include "tools/flowerctl/bpf/receiver.h"
+
+#define DOWNLOAD_CONTROLLER struct ledbatpp
+#include "tools/flowerctl/bpf/packets.h"
+
+/* The draft's. */
+#define TARGET_US	60000
+
+static const struct ledbatpp_params params = { .target_us = TARGET_US };
+
+APART_VOID(ledbatpp_ack, (struct ledbatpp *pp, const struct ack *ack), (pp, ack, &params), pp && ack)
+
+static u32 download_decide(struct download *d, struct flower_sample *s,
+			   struct flower_decision *decision)
+{
+	struct control *c = &d->controller.ledbat.control;
+	const struct ack ack = {
+		.now_us		= s->now_us,
+		.rtt_us		= s->rtt_us,
+		.min_rtt_us	= d->receiver.forward.least_us ?: DELAY_MAX_US,
+		.acked		= s->acked,
+		.flight		= s->peak_flight,
+		.ssthresh	= PACKETS_MAX,
+		.events		= s->events & ~EVENT_UNDO,
+		.round_end	= s->trip_packets,
+		.recovering	= s->recovering,
+	};
+
+	if (s->events & EVENT_START)
+		window_set(c, WINDOW_PAIR, WINDOW_PAIR);
+	ledbatpp_ack_apart(&d->controller, &ack);
+	/* It spreads its own changes, so they take effect at once, as a train's do. */
+	decision->train = true;
+	decision->flight_bytes = (u64)window_packets(c) * s->mss;
+	return true;
+}
+
+SEC("sockops")
+int ledbatpp_sockops(struct bpf_sock_ops *ops)
+{
+	window_sockops(ops, DOWNLOAD_STEERED);
+	return ALLOW;
+}
+
+char LICENSE[] SEC("license") = "GPL";

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* core/flower/flower.h, in pieces that the verifier can take: see apart.h. */
+#ifndef BPF_CORE_H
+#define BPF_CORE_H
+
+#include "apart.h"
+#include "core/peer_clock.h"
+
+APART_VOID(peer_clock_watch, (struct peer_clock *pc, const struct ack *ack, u32 base_us),
+	   (pc, ack, base_us), pc && ack)
+#define peer_clock_watch peer_clock_watch_apart
+
+#include "core/flower/scale.h"
+
+APART(scale, (u32 value, u32 by, u32 per), (value, by, per), true)
+#define scale scale_apart
+
+#include "core/flower/one_way.h"
+
+APART(one_way_delay_us,
+      (struct one_way *w, const struct flower_sample *s, u32 round_end, u32 base_us, u32 noise_us),
+      (w, s, round_end, base_us, noise_us), w && s)
+#define one_way_delay_us one_way_delay_us_apart
+
+#include "core/flower/model.h"
+
+APART(model_bdp, (const struct flower_model *m), (m), m)
+#define model_bdp model_bdp_apart
+APART_VOID(model_update, (struct flower_model *m, const struct flower_sample *s), (m, s), m && s)
+#define model_update model_update_apart
+APART_VOID(model_sum_up, (struct flower_model *m, const struct flower_sample *s, u32 window),
+	   (m, s, window), m && s)
+#define model_sum_up model_sum_up_apart
+
+#include "core/flower/state.h"
+
+APART_VOID(flower_set_limits, (struct flower *f, u32 limit_us, u32 window), (f, limit_us, window), f)
+#define flower_set_limits flower_set_limits_apart
+APART(flower_crowd, (const struct flower *f), (f), f)
+#define flower_crowd flower_crowd_apart
+APART(flower_floor, (const struct flower *f), (f), f)
+#define flower_floor flower_floor_apart
+
+#include "core/flower/trial.h"
+
+APART_VOID(trial_judge, (struct flower *f), (f), f)
+#define trial_judge trial_judge_apart
+
+#include "core/fuzzy.h"
+
+APART(fuzzy_error, (u32 qdelay_us, u32 target_us, u32 qmax_us), (qdelay_us, target_us, qmax_us), true)
+#define fuzzy_error fuzzy_error_apart
+
+#include "core/flower/rules.h"
+
+APART(rules_steer, (s32 error, s32 trend_us, u32 target_us), (error, trend_us, target_us), true)
+#define rules_steer rules_steer_apart
+
+#include "core/flower/loss.h"
+
+APART(loss_is_congestion, (struct flower *f, const struct flower_sample *s), (f, s), f && s)
+#define loss_is_congestion loss_is_congestion_apart
+
+#include "core/flower/steer.h"
+
+APART(steer_round, (struct flower *f, const struct flower_sample *s), (f, s), f && s)
+#define steer_round steer_round_apart
+APART(steer_speed_up, (struct flower *f), (f), f)
+#define steer_speed_up steer_speed_up_apart
+APART(steer_after_train, (struct flower *f), (f), f)
+#define steer_after_train steer_after_train_apart
+
+#include "core/flower/yield.h"
+
+APART(yield_alarm, (struct flower *f, u32 cause), (f, cause), f)
+#define yield_alarm yield_alarm_apart
+APART(yield_leave, (struct flower *f), (f), f)
+#define yield_leave yield_leave_apart
+APART(yield_check, (struct flower *f), (f), f)
+#define yield_check yield_check_apart
+APART(yield_watch, (struct flower *f), (f), f)
+#define yield_watch yield_watch_apart
+
+#include "core/flower/policy.h"
+
+APART_VOID(policy_update, (struct flower *f, const struct flower_sample *s), (f, s), f && s)
+#define policy_update policy_update_apart
+
+#include "core/flower/flower.h"
+
+APART(flower_update, (struct flower *f, const struct flower_sample *s, struct flower_decision *d),
+      (f, s, d), f && s && d)
+#define flower_update flower_update_apart
+
+#endif /* BPF_CORE_H */
