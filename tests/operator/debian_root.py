@@ -11,12 +11,16 @@ from testbed.guest.cache import cached, digest
 
 PACKAGES = (
     # Installing
-    *("dkms", "git", "clang", "libbpf-dev", "libmnl-dev", "pkgconf", "openssl", "ccache"),
+    *("dkms", "git", "clang", "bpftool", "libbpf-dev", "libmnl-dev", "pkgconf"),
+    *("openssl", "ccache"),
     # A running system
     *("systemd", "dbus", "sudo", "iproute2", "iputils-ping", "procps", "nftables"),
+    *("cron", "libpam-systemd", "dbus-user-session"),
     # Real programs
-    *("openssh-server", "openssh-client", "rsync", "rclone", "iperf3", "socat"),
-    *("wireguard-tools", "podman", "crun", "busybox-static"),
+    *("openssh-server", "openssh-client", "rsync", "rclone", "iperf3", "socat", "curl"),
+    *("wireguard-tools", "podman", "crun", "busybox-static", "restic"),
+    # For its promtool.  On the host, the package would start a server.
+    "prometheus",
 )
 
 

@@ -15,7 +15,7 @@ _flowerctl()
 
 	for ((i = 1; i < cword; i++)); do
 		case ${words[i]} in
-		--cc | --interval | --rate | --rtt | --peer)
+		--only | --cc | --interval | --rate | --rtt | --peer)
 			((i++))
 			continue
 			;;
@@ -37,12 +37,16 @@ _flowerctl()
 		_flowerctl_offer "$(</proc/sys/net/ipv4/tcp_available_congestion_control)"
 		return
 		;;
+	--only)
+		_flowerctl_offer "send receive"
+		return
+		;;
 	--interval | --rate | --rtt | --peer) return ;;
 	esac
 
 	case $command:$cur in
 	:*) _flowerctl_offer "run attach status doctor --help --version" ;;
-	run:-* | attach:*) _flowerctl_offer "--cc --no-mark --help" ;;
+	run:-* | attach:*) _flowerctl_offer "--only --cc --no-mark --help" ;;
 	run:*) _command_offset "$cword" ;;
 	status:*) _flowerctl_offer "--watch --interval --json --help" ;;
 	doctor:*) _flowerctl_offer "--rate --rtt --peer --json --help" ;;

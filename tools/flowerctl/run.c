@@ -8,9 +8,12 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <syslog.h>
 #include <unistd.h>
 
 #include "flowerctl.h"
+
+#define INHERITED_DOWNLOAD "what the inherited socket %d receives is NOT in the background"
 
 static int socket_option(int fd, int name)
 {
@@ -21,19 +24,34 @@ static int socket_option(int fd, int name)
 	return value;
 }
 
+static bool is_tcp(int fd)
+{
+	int protocol = socket_option(fd, SO_PROTOCOL);
+
+	return socket_option(fd, SO_TYPE) == SOCK_STREAM &&
+	       (protocol == IPPROTO_TCP || protocol == IPPROTO_MPTCP);
+}
+
+/* Under inetd the standard error is the connection, and a warning there would break it. */
+static void warn_of_download(int fd)
+{
+	if (is_tcp(STDERR_FILENO))
+		syslog(LOG_WARNING, INHERITED_DOWNLOAD, fd);
+	else
+		fail(INHERITED_DOWNLOAD, fd);
+}
+
 /* A socket stays in the cgroup where it was opened, as under inetd or ">/dev/tcp/". */
 static void adopt_socket(int fd, const void *data)
 {
 	const struct policy *policy = data;
-	int protocol = socket_option(fd, SO_PROTOCOL);
 	int tos = TOS_LE;
 
-	if (socket_option(fd, SO_TYPE) != SOCK_STREAM ||
-	    (protocol != IPPROTO_TCP && protocol != IPPROTO_MPTCP))
+	if (!is_tcp(fd))
 		return;
 
 	if (policy->receive == DOWNLOAD_STEERED)
-		fail("what the inherited socket %d receives is NOT in the background", fd);
+		warn_of_download(fd);
 	if (!*policy->cc)
 		exit(EXIT_NO_EFFECT);
 	if (setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, policy->cc, strlen(policy->cc))) {

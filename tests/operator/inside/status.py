@@ -105,7 +105,7 @@ def check_the_table():
     column = head.index("LIMIT")
     words = {"the application", "the send buffer", "the receiver's window"}
     assert len(rows) == 4 and {row[column:] for row in rows} == words
-    trickle = rf'a"\\\?\[2J\?\[\d+\] +\[{ADDRESS6}\]:{TRICKLE} +flower +LE +0\.\d\d +60\d ms'
+    trickle = rf'a"\\\?\[2J\?\[\d+\] +\[{ADDRESS6}\]:{TRICKLE} +send +flower +LE +0\.\d\d +60\d ms'
     assert any(re.match(trickle, row) for row in rows)
     assert any(re.search(rf":{STALLED} .* 0\.00 +60\d ms +-  the", row) for row in rows)
 
