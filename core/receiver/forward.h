@@ -48,7 +48,8 @@ static inline void forward_pin(struct forward *w, const struct ack *stamp)
 	s32 doubt_us = forward_blur_us(w) + w->least_us / CLOCK_DOUBT_PARTS;
 	s32 delay_us = peer_clock_lag_us(pc, stamp), rtt_us = stamp->rtt_us;
 	s32 least_us = w->least_us - pc->tick_us;
-	u32 drift_us = ((u32)stamp->now_us >> CLOCK_DRIFT_SHIFT) - (w->pinned_us >> CLOCK_DRIFT_SHIFT);
+	u32 drift_us = ((u32)stamp->now_us >> CLOCK_DRIFT_SHIFT) -
+		       (w->pinned_us >> CLOCK_DRIFT_SHIFT);
 
 	if (delay_us > rtt_us + doubt_us || delay_us < least_us - doubt_us)
 		peer_clock_strike(pc);

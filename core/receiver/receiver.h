@@ -158,7 +158,8 @@ static inline u32 receiver_offered_bytes(const struct receiver *r)
 static inline u32 receiver_used_bytes(const struct receiver *r)
 {
 	u32 offered_bytes = receiver_offered_bytes(r);
-	u32 slack_bytes = max(RECEIVER_SLACK_PACKETS * r->mss, offered_bytes / RECEIVER_SLACK_PARTS);
+	u32 slack_bytes = max(RECEIVER_SLACK_PACKETS * r->mss,
+			      offered_bytes / RECEIVER_SLACK_PARTS);
 
 	if (r->last.unused_bytes <= slack_bytes)
 		return offered_bytes + r->mss;

@@ -14,7 +14,8 @@
 
 static const struct ledbatpp_params params = { .target_us = TARGET_US };
 
-APART_VOID(ledbatpp_ack, (struct ledbatpp *pp, const struct ack *ack), (pp, ack, &params), pp && ack)
+APART_VOID(ledbatpp_ack, (struct ledbatpp *pp, const struct ack *ack), (pp, ack, &params),
+	   pp && ack)
 
 static u32 download_decide(struct download *d, struct flower_sample *s,
 			   struct flower_decision *decision)

@@ -167,7 +167,8 @@ static int dump(struct mnl_socket *netlink, int family, struct flows *flows)
 	request->idiag_ext = WANTED;
 	/* An empty list asks for all of a socket's BPF storage.  Only root may. */
 	if (can_see_downloads())
-		mnl_attr_nest_end(header, mnl_attr_nest_start(header, INET_DIAG_REQ_SK_BPF_STORAGES));
+		mnl_attr_nest_end(header,
+				  mnl_attr_nest_start(header, INET_DIAG_REQ_SK_BPF_STORAGES));
 	if (mnl_socket_sendto(netlink, header, header->nlmsg_len) < 0)
 		return -1;
 

@@ -13,15 +13,18 @@
 #ifndef BPF_APART_H
 #define BPF_APART_H
 
+#define ATTRIBUTE(attribute)	__attribute__((attribute))
+#define GLOBAL			ATTRIBUTE(noinline)
+
 #define APART(name, parameters, arguments, pointers)	\
-	__attribute__((noinline)) __u32 name##_apart parameters	\
+	GLOBAL __u32 name##_apart parameters		\
 	{						\
 		return (pointers) ? name arguments : 0;	\
 	}
 
 /* A global function must return a number. */
 #define APART_VOID(name, parameters, arguments, pointers)	\
-	__attribute__((noinline)) __u32 name##_apart parameters	\
+	GLOBAL __u32 name##_apart parameters		\
 	{						\
 		if (pointers)				\
 			name arguments;			\

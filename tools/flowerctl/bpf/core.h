@@ -17,9 +17,8 @@ APART(scale, (u32 value, u32 by, u32 per), (value, by, per), true)
 
 #include "core/flower/one_way.h"
 
-APART(one_way_delay_us,
-      (struct one_way *w, const struct flower_sample *s, u32 round_end, u32 base_us, u32 noise_us),
-      (w, s, round_end, base_us, noise_us), w && s)
+APART(one_way_delay_us, (struct one_way *w, const struct flower_sample *s, u32 end, u32 base_us,
+			 u32 noise_us), (w, s, end, base_us, noise_us), w && s)
 #define one_way_delay_us one_way_delay_us_apart
 
 #include "core/flower/model.h"
@@ -34,7 +33,7 @@ APART_VOID(model_sum_up, (struct flower_model *m, const struct flower_sample *s,
 
 #include "core/flower/state.h"
 
-APART_VOID(flower_set_limits, (struct flower *f, u32 limit_us, u32 window), (f, limit_us, window), f)
+APART_VOID(flower_set_limits, (struct flower *f, u32 us, u32 window), (f, us, window), f)
 #define flower_set_limits flower_set_limits_apart
 APART(flower_crowd, (const struct flower *f), (f), f)
 #define flower_crowd flower_crowd_apart
@@ -48,7 +47,7 @@ APART_VOID(trial_judge, (struct flower *f), (f), f)
 
 #include "core/fuzzy.h"
 
-APART(fuzzy_error, (u32 qdelay_us, u32 target_us, u32 qmax_us), (qdelay_us, target_us, qmax_us), true)
+APART(fuzzy_error, (u32 us, u32 target_us, u32 qmax_us), (us, target_us, qmax_us), true)
 #define fuzzy_error fuzzy_error_apart
 
 #include "core/flower/rules.h"
@@ -88,8 +87,8 @@ APART_VOID(policy_update, (struct flower *f, const struct flower_sample *s), (f,
 
 #include "core/flower/flower.h"
 
-APART(flower_update, (struct flower *f, const struct flower_sample *s, struct flower_decision *d),
-      (f, s, d), f && s && d)
+APART(flower_update, (struct flower *f, const struct flower_sample *s,
+		      struct flower_decision *d), (f, s, d), f && s && d)
 #define flower_update flower_update_apart
 
 #endif /* BPF_CORE_H */

@@ -51,7 +51,7 @@ struct options {
 };
 
 /* Where the value of the first option of @kind and @length is; 0 if nowhere. */
-__attribute__((noinline)) u32 options_find(struct options *o, u32 end, u32 kind, u32 length)
+GLOBAL u32 options_find(struct options *o, u32 end, u32 kind, u32 length)
 {
 	for (int i = 0; o && i < TCP_OPTIONS_BYTES; i++) {
 		u64 at = o->at;

@@ -14,6 +14,7 @@
 #define BPF_WINDOW_H
 
 #include "../download.h"
+#include "apart.h"
 #include "options.h"
 
 #define TCPOPT_TIMESTAMP	8
@@ -149,7 +150,7 @@ static __always_inline void window_sockops(struct bpf_sock_ops *ops, enum downlo
 static __always_inline void window_keep_own_clamp(struct bpf_sockopt *call)
 {
 	struct download *d = download_of(call->sk, BPF_SK_STORAGE_GET_F_CREATE);
-	const struct { int bytes; } __attribute__((packed)) *value = call->optval;
+	const struct { int bytes; } ATTRIBUTE(packed) *value = call->optval;
 
 	if (d && (void *)(value + 1) <= call->optval_end && call->optlen >= (int)sizeof(*value))
 		d->report.own_clamp_bytes = max_t(int, value->bytes, 0);
