@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """From the logs that play.sh leaves to the series of a result file."""
 
+import itertools
 import math
 import re
 from collections import defaultdict
@@ -49,10 +50,11 @@ def read_trace(path: Path, start_s: float) -> tuple[dict[int, dict[str, list[Any
     text = path.read_text(errors="replace") if path.exists() else ""
     events = defaultdict(list)
     for time_s, rest in TRACE_LINE.findall(text):
-        pairs = dict(word.split("=", 1) for word in rest.split() if "=" in word)
+        pairs = dict([word.split("=", 1) for word in rest.split() if "=" in word])
+        pairs["time_s"] = round(float(time_s) - start_s, 6)
         # A listener's port is below the ephemeral ones.
         port = min(int(pairs.pop("sport", 0)), int(pairs.pop("dport", 0)))
-        events[port].append(pairs | {"time_s": round(float(time_s) - start_s, 6)})
+        events[port].append(pairs)
     counts = TRACE_COUNTS.search(text)
     lost = int(counts[2]) - int(counts[1]) if counts else 0
     return {port: trace_columns(rows) for port, rows in events.items()}, lost
@@ -62,8 +64,12 @@ def trace_columns(rows: list[dict[str, Any]]) -> dict[str, list[Any]]:
     def typed(value: Any) -> Any:
         return int(value) if isinstance(value, str) and value.lstrip("-").isdigit() else value
 
-    names = dict.fromkeys(name for row in rows for name in row)
-    return {name: [typed(row.get(name)) for row in rows] for name in names}
+    def column(name: str) -> list[Any]:
+        """Most values recur, so each is converted once."""
+        values = [row.get(name) for row in rows]
+        return list(map({value: typed(value) for value in set(values)}.get, values))
+
+    return {name: column(name) for name in dict.fromkeys(itertools.chain.from_iterable(rows))}
 
 
 def read_parameters(path: Path) -> dict[str, str]:

@@ -19,7 +19,7 @@ from ..guest import GuestError
 from ..report.result import Result, load_results
 from ..spec import size
 from ..spec.scenario import DIRECTIONS
-from .job import Job
+from .job import Job, commit
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 PR_SET_PDEATHSIG = 1
@@ -140,6 +140,7 @@ def run_jobs(
     workers = workers or len(os.sched_getaffinity(0))
     if any(job.backend.is_host for job in jobs):
         workers = 1
+    commit()  # once, for the workers to inherit
     pool = Pool(folder)
     errors: list[str] = []
     try:

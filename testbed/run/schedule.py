@@ -36,7 +36,9 @@ class Schedule:
     def capacity_bytes(self, times_s: list[float]) -> list[int]:
         """What the link could have carried before each of these times, which ascend."""
         loops = itertools.count(0, self.steps_loop_s) if self.steps_loop_s else [0.0]
-        steps = (step._replace(at_s=step.at_s + loop_s) for loop_s in loops for step in self.steps)
+        steps = (
+            Step(at_s + loop_s, rate, lump) for loop_s in loops for at_s, rate, lump in self.steps
+        )
         totals, total = [], 0.0
         current, following = Step(0, 0), next(steps, None)
         for time_s in times_s:
