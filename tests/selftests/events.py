@@ -7,6 +7,7 @@ import time
 from lib.controllers import CONTROLLERS
 from lib.flow import MSS, STEP_S
 from lib.ksft import ksft_between, ksft_eq, ksft_run, ksft_true, ksft_variants
+from lib.link import in_slow_lane
 from lib.netns import sysctl_changed
 from lib.path import RTT_MS, running, shared_link
 from lib.sockets import CA_LOSS
@@ -57,14 +58,14 @@ def a_spurious_loss_is_undone(controller):
         if controller == "dgledbat":
             # Its gain follows the spacing of ACKs.  A rate for the data would let nothing overtake.
             link.server.netem(f"delay {RTT_MS}ms rate 2mbit")
+        link.client.add_slow_lane(f"delay {0.7 * RTT_MS}ms")
         flow.open_window(OPEN_WINDOW)
         flow.send_for(START_UP_S)
         flow.drain()
         before, earlier_undos = flow.window, undos()
         ksft_true(before >= OPEN_WINDOW, f"a window of only {before}")
-        link.client.netem(f"delay {0.7 * RTT_MS}ms")
-        flow.offer(MSS)
-        link.client.netem("")
+        with in_slow_lane(flow.sender):
+            flow.offer(MSS)
         flow.send_until(lambda: undos() > earlier_undos, "an undo")
         # A loss takes half.  The round trips before it may steer by a little.
         after = flow.window

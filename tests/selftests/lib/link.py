@@ -6,11 +6,21 @@
     2001:db8::1                         2001:db8::2
 """
 
+import contextlib
 import socket
 
 from .netns import Netns
 
 FAMILIES = {"ipv4": socket.AF_INET, "ipv6": socket.AF_INET6}
+TC_PRIO_INTERACTIVE = 6  # the prio qdisc gives it the first band, and ordinary packets the second
+
+
+@contextlib.contextmanager
+def in_slow_lane(sock):
+    """Unlike running tc, which can take a round trip in an emulator, this takes no time."""
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_PRIORITY, TC_PRIO_INTERACTIVE)
+    yield
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_PRIORITY, 0)
 
 
 class Host(Netns):
@@ -35,6 +45,13 @@ class Host(Netns):
         """Impair what this host sends.  netem keeps its queue and some settings, or not."""
         reset = ["qdisc replace dev veth0 root pfifo"] if afresh else []
         self.tc(*reset, f"qdisc replace dev veth0 root netem limit {limit} {options}")
+
+    def add_slow_lane(self, options):
+        """Impair only what is sent within in_slow_lane()."""
+        self.tc(
+            "qdisc replace dev veth0 root handle 1: prio",
+            f"qdisc add dev veth0 parent 1:1 netem {options}",
+        )
 
 
 class Link:
