@@ -167,6 +167,8 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 #define BOOST_STEP		2
 /* ...then take plain steps, and from here on double them... */
 #define BOOST_DOUBLE		3
+/* ...here start afresh with a train, if the window is still tiny... */
+#define BOOST_TRAIN		8
 /* ...and from here on the hole is not one that flows of our size left: 6..16 */
 #define BOOST_FAR		10
 #define BOOST_MAX		63

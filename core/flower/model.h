@@ -223,7 +223,7 @@ static __always_inline void model_record(struct flower_model *m, const struct fl
 			r->clump = max(r->clump, s->acked - 2);
 	}
 	if (s->sacks) {
-		delay_us = max(raw_us, m->last_us);
+		delay_us = max(raw_us, min(m->last_us, m->slice_low_us));
 		r->disordered = true;
 	}
 	m->last_us = raw_us;

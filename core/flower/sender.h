@@ -20,6 +20,9 @@
 /* The pair that an ACK covers, and another for steps of the window. */
 #define SENDER_BURST_PACKETS	4
 
+/* One pair a round cannot queue behind another, so it need not wait as long to leave. */
+#define SENDER_LONE_PAIR_US	(ACK_TIMER_US / 4)
+
 /* A pacing rate that holds nothing back. */
 #define SENDER_UNPACED		(~0ULL)
 
@@ -140,12 +143,12 @@ static inline u32 sender_plan_pairs(struct flower_sender *snd, u32 mss,
 {
 	u32 packets = 2 * div_u64(d->flight_bytes + 2 * mss - 1, 2 * mss);
 	u64 extra_bytes = (u64)packets * mss - d->flight_bytes;
+	u32 gap_us = packets == 2 ? SENDER_LONE_PAIR_US : ACK_TIMER_US;
 
 	snd->pairs = true;
 	snd->cwnd = packets;
 	/* Faster than the link, the pairs of a round would queue behind each other. */
-	snd->pacing_rate = max(d->rate, window_rate(WINDOW_UNIT, mss,
-						    max_t(u32, ACK_TIMER_US, d->packet_us)));
+	snd->pacing_rate = max(d->rate, window_rate(WINDOW_UNIT, mss, max(gap_us, d->packet_us)));
 	if (!d->round_end)
 		return 0;
 	return min_t(u64, div64_u64(snd->rtt_us * extra_bytes, d->flight_bytes), PAUSE_MAX_US);

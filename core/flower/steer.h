@@ -101,7 +101,8 @@ static inline u32 steer_speed_up(struct flower *f)
 	/* A flow that pauses between its packets has too few rounds to be patient. */
 	if (window < WINDOW_UNIT && flower_crowd(f) <= CROWD_FLOWS)
 		return 2 * window;
-	if (boost < BOOST_STEP)
+	/* A queue that has not drained may be filled again when someone's cut ends. */
+	if (boost < BOOST_STEP && f->model.summary.standing_us > model_packet_us(&f->model) / 2)
 		return window;
 	if (f->model.confirmed && window >= model_bdp(&f->model))
 		boost = less_or_zero(boost, BOOST_PATIENCE);
@@ -157,6 +158,16 @@ static inline void steer_learn(struct flower *f)
 		c->pushed--;
 }
 
+/* Steps of a few packets take too long to fill a large link that has kept having room. */
+static inline bool steer_is_far_behind(const struct flower *f)
+{
+	u32 bdp = model_bdp(&f->model);
+
+	return f->climb.boost == BOOST_TRAIN && !f->trial.old_base_us &&
+	       f->window < min_t(u32, TRAIN_PACKETS * WINDOW_UNIT, bdp / TRAIN_BDP_PARTS / 2) &&
+	       f->climb.usual > bdp / CROWD_FLOWS;
+}
+
 static inline u32 steer_round(struct flower *f, const struct flower_sample *s)
 {
 	const struct flower_summary *sum = &f->model.summary;
@@ -176,6 +187,8 @@ static inline u32 steer_round(struct flower *f, const struct flower_sample *s)
 	if ((output > 0 || is_fresh) && s->peak_flight < window / WINDOW_UNIT * 2 / 3)
 		return window;
 	if (f->state == FLOWER_FILLING) {
+		if (steer_is_far_behind(f))
+			return steer_send_train(f);
 		window = steer_speed_up(f);
 	} else {
 		if (output < STEP_UNIT / 100 * OUTPUT_FULL_PCT)

@@ -60,6 +60,7 @@ static inline void trial_take_loss(struct flower *f)
 	if (f->trial.old_base_us && !f->loss.is_radio) {
 		trial_fail(f);
 		f->trial.failures = BACKOFFS_MAX;
+		f->company.since_ms = 0;
 	}
 }
 
