@@ -115,6 +115,8 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 #define RATE_PACKETS		4
 /* A full link that delivers all but this part of the capacity has confirmed it. */
 #define RATE_CONFIRM_PARTS	8
+/* An empty link that delivers so many times the capacity has disproved it. */
+#define RATE_DOUBT		2
 
 /* The target */
 

@@ -303,6 +303,18 @@ static inline void model_learn_rate(struct flower_model *m, u32 elapsed_us, u32 
 	m->confirmed |= packet_ns - packet_ns / RATE_CONFIRM_PARTS < m->packet_ns;
 }
 
+/* What was taken for the link's rate may have been a share of it, or a round of jitter. */
+static inline void model_doubt_rate(struct flower_model *m, u32 elapsed_us)
+{
+	u64 needed_ns = (u64)m->summary.packets * m->packet_ns;
+
+	if (m->summary.packets > 2 * RATE_PACKETS &&
+	    needed_ns > (u64)max(elapsed_us, m->base_us) * MILLI * RATE_DOUBT) {
+		m->packet_ns = 0;
+		m->confirmed = false;
+	}
+}
+
 /* A packet can overtake the others, so beside a hole it takes two rounds to lower the base. */
 static inline void model_learn_base(struct flower_model *m)
 {
@@ -353,6 +365,8 @@ static inline void model_sum_up(struct flower_model *m, const struct flower_samp
 			sum->standing_us > model_packet_us(m) / 2 + m->noise.mean_us;
 	if (was_full && sum->was_full && !s->app_limited)
 		model_learn_rate(m, elapsed_us, window);
+	else if (!sum->was_full)
+		model_doubt_rate(m, elapsed_us);
 }
 
 #endif /* FLOWER_MODEL_H */

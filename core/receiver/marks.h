@@ -18,10 +18,11 @@
 /* ...to so many a round trip, which leaves room for the round trip to grow. */
 #define MARKS_PER_TRIP	20
 
-/* An ACK that has left. */
+/* An ACK that has left, with the end of the data by then, and the window's before and after. */
 struct mark {
 	u32	sent_us;
 	u32	tsval;
+	u32	highest;
 	u32	old_edge;
 	u32	edge;
 };
@@ -44,7 +45,8 @@ struct marks {
 	u32	rtt_us;
 };
 
-static inline void marks_write(struct marks *m, const struct receiver_ack *ack, u32 old_edge)
+static inline void marks_write(struct marks *m, const struct receiver_ack *ack, u32 highest,
+			       u32 old_edge)
 {
 	bool is_new = ack->has_stamps ? ack->tsval != m->last_tsval : ack->edge != old_edge;
 	u32 open = m->written - m->read;
@@ -56,6 +58,7 @@ static inline void marks_write(struct marks *m, const struct receiver_ack *ack, 
 	m->ring[m->written % MARKS] = (struct mark) {
 		.sent_us	= ack->now_us,
 		.tsval		= ack->tsval,
+		.highest	= highest,
 		.old_edge	= old_edge,
 		.edge		= ack->edge,
 	};

@@ -16,14 +16,14 @@
  * A window is a blunter tool than a sender has:
  *
  * - It moves only with an ACK, and the server sends at once what it opens.  So a change
- *   is spread over the packets of a round, and the queue that growth builds is not
- *   shown to flower unless it lasts.
+ *   is spread over the packets of a round, and bursts.h allows for the queue.
  * - It cannot be taken back, so it is kept within twice what the server uses.
  * - It cannot go below a packet a round trip.
  */
 #ifndef RECEIVER_H
 #define RECEIVER_H
 
+#include "core/receiver/bursts.h"
 #include "core/receiver/forward.h"
 #include "core/receiver/gaps.h"
 #include "core/receiver/marks.h"
@@ -34,6 +34,10 @@
 #define RECEIVER_UNSCALED_MAX	65535
 /* TCP's default, until larger packets come. */
 #define RECEIVER_LEAST_MSS	536
+/* Linux opens a window by two packets for each that comes, so a smaller one makes no train. */
+#define RECEIVER_TRAIN_PACKETS	6
+/* ACKs wait unevenly behind an upload's packets, so their wait is a mean of so many. */
+#define RECEIVER_BACK_MARKS	4
 /* A server that uses all of the window leaves this many packets for its batching... */
 #define RECEIVER_SLACK_PACKETS	4
 /* ...or this part. */
@@ -41,16 +45,12 @@
 
 /**
  * struct receiver_round - the data that one window let come
- * @low_us: its least delay
- * @back_us: the least that a round trip was above the delay
  * @unused_bytes: the least of the window that the server left
- * @burst_bytes: the most that it was free to send at once
+ * @used_bytes: the most that it had in flight
  */
 struct receiver_round {
-	u32	low_us;
-	u32	back_us;
 	u32	unused_bytes;
-	u32	burst_bytes;
+	u32	used_bytes;
 };
 
 /**
@@ -58,8 +58,10 @@ struct receiver_round {
  * @marks: ACKs on their way
  * @forward: the server's clock
  * @gaps: in the data
+ * @bursts: our own queue
  * @round: the one in progress
  * @last: the one before
+ * @back_us: how far round trips have lately been above the delay
  * @round_edge: data beyond it ends the round
  * @round_delivered: @delivered when the round began
  * @highest: the end of the data that has come
@@ -70,7 +72,6 @@ struct receiver_round {
  * @advance_bytes: how far the last segment moved @highest
  * @stale_marks: marks before this one were made before a pause of the server's
  * @flight_bytes: flower's limit
- * @packet_us: and its time per packet
  * @window_bytes: the window now
  * @goal_bytes: where it is going
  * @from_bytes: and where it began
@@ -84,8 +85,10 @@ struct receiver {
 	struct marks		marks;
 	struct forward		forward;
 	struct gaps		gaps;
+	struct bursts		bursts;
 	struct receiver_round	round;
 	struct receiver_round	last;
+	u32	back_us;
 	u32	round_edge;
 	u32	round_delivered;
 	u32	highest;
@@ -96,7 +99,6 @@ struct receiver {
 	u32	advance_bytes;
 	u32	stale_marks;
 	u32	flight_bytes;
-	u32	packet_us;
 	u32	window_bytes;
 	u32	goal_bytes;
 	u32	from_bytes;
@@ -114,15 +116,6 @@ static inline void receiver_start_round(struct receiver *r)
 	r->round_delivered = r->delivered;
 }
 
-static inline void receiver_clear_round(struct receiver_round *round)
-{
-	*round = (struct receiver_round) {
-		.low_us		= U32_MAX,
-		.back_us	= U32_MAX,
-		.unused_bytes	= U32_MAX,
-	};
-}
-
 /* @r is zeroed, the first byte will be @seq, and the handshake offered about @window_bytes. */
 static inline void receiver_start(struct receiver *r, u32 seq, u32 window_bytes)
 {
@@ -132,8 +125,9 @@ static inline void receiver_start(struct receiver *r, u32 seq, u32 window_bytes)
 	r->goal_bytes = window_bytes;
 	r->round_edge = seq + window_bytes;
 	r->is_train = true;
-	receiver_clear_round(&r->round);
-	r->last.low_us = U32_MAX;
+	r->round.unused_bytes = U32_MAX;
+	r->bursts.low_us = U32_MAX;
+	bursts_end_round(&r->bursts);
 }
 
 /* For an ACK of @seq.  What has come beyond a hole is no longer in flight. */
@@ -144,7 +138,7 @@ static inline u32 receiver_window(const struct receiver *r, u32 seq)
 
 static inline void receiver_note_ack(struct receiver *r, const struct receiver_ack *ack)
 {
-	marks_write(&r->marks, ack, r->edge);
+	marks_write(&r->marks, ack, r->highest, r->edge);
 	if (seq_after(ack->edge, r->edge))
 		r->edge = ack->edge;
 }
@@ -163,7 +157,7 @@ static inline u32 receiver_used_bytes(const struct receiver *r)
 
 	if (r->last.unused_bytes <= slack_bytes)
 		return offered_bytes + r->mss;
-	return less_or_zero(offered_bytes, r->last.unused_bytes);
+	return max(r->last.used_bytes, r->round.used_bytes);
 }
 
 /* The segment's delay, or 0. */
@@ -182,39 +176,25 @@ static inline u32 receiver_time(struct receiver *r, const struct receiver_segmen
 
 	unused_bytes = seq_beyond(marks_oldest(&r->marks)->edge, seg->end);
 	round->unused_bytes = min(round->unused_bytes, unused_bytes);
-	round->burst_bytes = max(round->burst_bytes, unused_bytes);
+	round->used_bytes = max(round->used_bytes,
+				seq_beyond(seg->end, marks_oldest(&r->marks)->highest));
 	/* A pause would pass for a queue.  But a train is timed by differences alone. */
 	if (seq_after(r->stale_marks, r->marks.read) && !r->is_train)
 		return forward_delay_us(&r->forward, seg);
 
 	forward_learn(&r->forward, seg, rtt_us);
 	delay_us = forward_delay_us(&r->forward, seg) ?: rtt_us;
-	round->back_us = min(round->back_us, less_or_zero(rtt_us, delay_us));
+	r->back_us = blend(r->back_us, less_or_zero(rtt_us, delay_us), 1, RECEIVER_BACK_MARKS);
 	return r->is_train ? min(rtt_us, delay_us + forward_blur_us(&r->forward)) : delay_us;
-}
-
-/* Take off the delay what our own bursts explain.  A queue that stands is left. */
-static inline u32 receiver_hide_bursts(struct receiver *r, u32 delay_us)
-{
-	u32 burst_bytes = max(r->round.burst_bytes, r->last.burst_bytes), low_us, own_us;
-
-	r->round.low_us = min(r->round.low_us, delay_us);
-	if (r->is_train || burst_bytes <= 2 * r->mss)
-		return delay_us;
-	low_us = min(r->round.low_us, r->last.low_us);
-	own_us = r->packet_us ? scale(burst_bytes, r->packet_us, r->mss) : U32_MAX;
-	return max(low_us, less_or_zero(delay_us, own_us));
 }
 
 static inline void receiver_end_round(struct receiver *r, struct flower_sample *s)
 {
 	s->trip_packets = min(r->delivered - r->round_delivered, PACKETS_MAX);
-	if (r->round.back_us == U32_MAX)
-		r->round.back_us = r->last.back_us;
-	if (r->round.unused_bytes == U32_MAX)
-		r->round.unused_bytes = r->last.unused_bytes;
-	r->last = r->round;
-	receiver_clear_round(&r->round);
+	if (r->round.used_bytes)
+		r->last = r->round;
+	r->round = (struct receiver_round) { .unused_bytes = U32_MAX };
+	bursts_end_round(&r->bursts);
 	receiver_start_round(r);
 }
 
@@ -241,7 +221,13 @@ static inline bool receiver_read(struct receiver *r, const struct receiver_segme
 	s->delivered_bytes = r->delivered_bytes;
 
 	delay_us = receiver_time(r, seg);
-	s->rtt_us = delay_us ? receiver_hide_bursts(r, delay_us) : 0;
+	bursts_count(&r->bursts, s);
+	s->rtt_us = delay_us ? bursts_hide(&r->bursts, delay_us, r->is_train) : 0;
+	/* flower would take the queue that it was shown for the depth of the buffer. */
+	if (bursts_were_large(&r->bursts, r->forward.least_us)) {
+		s->events &= ~EVENT_LOSS;
+		s->lost = 0;
+	}
 	r->is_drained = seg->is_pushed && bytes % r->mss &&
 			seq_beyond(r->edge, seg->end) > 2 * r->mss;
 	if (seq_after(seg->end, r->round_edge))
@@ -264,11 +250,9 @@ static inline bool receiver_read(struct receiver *r, const struct receiver_segme
 /* Data whose ACK waits in a queue is part of the flight, but no load on the link. */
 static inline u32 receiver_stretched_bytes(const struct receiver *r)
 {
-	u32 back_us = min(r->round.back_us, r->last.back_us);
-
-	if (back_us <= forward_blur_us(&r->forward) || r->report.state == FLOWER_YIELDING)
+	if (r->back_us <= forward_blur_us(&r->forward) || r->report.state == FLOWER_YIELDING)
 		return r->flight_bytes;
-	return r->flight_bytes + scale(r->flight_bytes, back_us, r->last.low_us);
+	return r->flight_bytes + scale(r->flight_bytes, r->back_us, r->bursts.last_low_us);
 }
 
 static inline void receiver_aim(struct receiver *r)
@@ -276,13 +260,13 @@ static inline void receiver_aim(struct receiver *r)
 	u32 packets = (receiver_stretched_bytes(r) + r->mss - 1) / r->mss;
 	u32 most_bytes = 2 * receiver_used_bytes(r) + TRAIN_PACKETS * r->mss;
 
+	if (r->is_train)
+		packets = max_t(u32, packets, RECEIVER_TRAIN_PACKETS);
 	/* One more stands in for the packet whose ACK we hold back. */
 	packets += packets > 2 && !r->is_shallow && !r->is_train;
 	/* The rest lets in a packet that is a little larger than those before. */
 	r->goal_bytes = min(min(packets * r->mss + r->mss / 4, most_bytes), RECEIVER_WINDOW_MAX);
 	r->from_bytes = r->window_bytes;
-	r->round.burst_bytes = max(r->round.burst_bytes,
-				   less_or_zero(r->goal_bytes, r->window_bytes));
 }
 
 static inline void receiver_obey(struct receiver *r, const struct flower_decision *d)
@@ -290,13 +274,22 @@ static inline void receiver_obey(struct receiver *r, const struct flower_decisio
 	/* flower judges a new phase by packets of its own. */
 	if (d->report.state != r->report.state)
 		receiver_start_round(r);
+	if (d->train && !r->is_train)
+		r->round_edge = r->edge + RECEIVER_TRAIN_PACKETS * r->mss;
 	r->flight_bytes = min_t(u64, d->flight_bytes, RECEIVER_WINDOW_MAX);
-	r->packet_us = d->packet_us;
+	r->bursts.packet_us = d->packet_us;
 	r->is_train = d->train;
 	r->is_shallow = d->shallow;
 	r->report = d->report;
 	r->report.mode = peer_clock_mode(&r->forward.clock);
 	receiver_aim(r);
+}
+
+/* What the link holds.  It has held the window, and a pair of packets is no burst. */
+static inline u32 receiver_link_bytes(const struct receiver *r)
+{
+	return max(scale(r->forward.least_us, r->mss, r->bursts.packet_us),
+		   max(r->window_bytes, 2 * BURST_GROWTH_PARTS * r->mss));
 }
 
 /* Move the window by the last segment's part of the way. */
@@ -307,10 +300,13 @@ static inline void receiver_advance(struct receiver *r)
 	if (r->window_bytes == r->goal_bytes)
 		return;
 	step = scale(distance(r->goal_bytes, r->from_bytes), r->advance_bytes, r->from_bytes) + 1;
-	if (r->is_train || step >= distance(r->window_bytes, r->goal_bytes))
+	step = min(step, distance(r->window_bytes, r->goal_bytes));
+	if (r->is_train)
 		r->window_bytes = r->goal_bytes;
+	else if (r->window_bytes > r->goal_bytes)
+		r->window_bytes -= step;
 	else
-		r->window_bytes += r->window_bytes < r->goal_bytes ? step : -step;
+		r->window_bytes += bursts_allow(&r->bursts, step, receiver_link_bytes(r));
 }
 
 #endif /* RECEIVER_H */
