@@ -11,14 +11,16 @@ clean:
 	rm -f -- *.o *.ko *.mod *.mod.c .*.cmd .*.d .*.o Module.symvers modules.order
 	rm -f -- published/*.o published/.*.cmd published/.*.d
 
-demo check lint torture bench mutate ablate:
+demo check lint torture bench mutate ablate downloads:
 	@scripts/$@
 
+CONTEST = $(if $(CONTROLLERS),--cc "$$CONTROLLERS") $(if $(SERVER),--server "$$SERVER")
+
 score:
-	@scripts/testbed score $(if $(CONTROLLERS),--cc "$$CONTROLLERS")
+	@scripts/testbed score $(CONTEST)
 
 field:
-	@scripts/testbed field $(if $(CONTROLLERS),--cc "$$CONTROLLERS") $(if $(TRACES),--traces "$$TRACES")
+	@scripts/testbed field $(CONTEST) $(if $(TRACES),--traces "$$TRACES")
 
 papers:
 	@scripts/papers $(if $(ONLY),--only "$$ONLY") $(if $(filter-out 0,$(FULL)),--full)
@@ -31,6 +33,8 @@ help:
 	@echo 'make check        run all tests; make lint runs the linters alone'
 	@echo 'make score        run the scorecard, for CONTROLLERS=flower,ledbat'
 	@echo 'make field        run it on real links and traffic, with recordings in TRACES=DIR'
+	@echo '                  SERVER=cubic makes either card one of downloads'
+	@echo 'make downloads    try apt-get, curl, rsync and rclone beside web pages'
 	@echo 'make papers       repeat the experiments of the papers: ONLY=name, FULL=1'
 	@echo 'make ablate       measure what each mechanism of flower buys'
 	@echo 'make bench        count instructions beside cubic and bbr'
@@ -39,4 +43,4 @@ help:
 
 -include packaging/install.mk
 
-.PHONY: all modules clean demo check lint torture bench mutate ablate score field papers help
+.PHONY: all modules clean demo check lint torture bench mutate ablate downloads score field papers help

@@ -46,3 +46,6 @@ KERNEL_FLOORS = {
     "twin-viasat": {"use": 67},
     "yield-bbr-geo": {},
 }
+
+# Downloads from a CUBIC server, in the simulator and on the first seed
+DOWNLOAD_FLOORS = {}

@@ -36,6 +36,12 @@ def test_each_goal_can_be_missed():
     assert [goal.is_met for goal in goals(rivals + bad)] == 9 * [False]
 
 
+@pytest.mark.parametrize(("per_gb", "is_met"), [(109, True), (111, False)])
+def test_a_download_is_held_against_an_untouched_one(per_gb, is_met):
+    costs = [cost("cubic", 1, 100, 70), cost("download", 1, per_gb, 70)]
+    assert [goal.is_met for goal in goals(costs)] == [True, is_met]
+
+
 def test_it_writes_its_own_tables_and_no_other(tmp_path):
     page = shutil.copy(PAGE, tmp_path / "cost.md")
     costs = [cost("flower", 1, 7e9, 450), cost("bbr", 1, 8e9, 300), cost("cubic", 1, 7e9, 70)]

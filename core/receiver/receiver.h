@@ -32,8 +32,10 @@
 #define RECEIVER_WINDOW_MAX	((1U << 25) - 1)
 /* What a SYN can offer, and so how far data can be beyond the edge that we know of. */
 #define RECEIVER_UNSCALED_MAX	65535
-/* TCP's default, until larger packets come. */
-#define RECEIVER_LEAST_MSS	536
+/* TCP's default, until the packets show another. */
+#define RECEIVER_FIRST_MSS	536
+/* The least that Linux sends. */
+#define RECEIVER_LEAST_MSS	48
 /* Linux opens a window by two packets for each that comes, so a smaller one makes no train. */
 #define RECEIVER_TRAIN_PACKETS	6
 /* ACKs wait unevenly behind an upload's packets, so their wait is a mean of so many. */
@@ -66,7 +68,8 @@ struct receiver_round {
  * @round_delivered: @delivered when the round began
  * @highest: the end of the data that has come
  * @edge: the one that was last advertised
- * @mss: the largest packet so far; 0 before the first
+ * @mss: the server's; 0 before the first segment
+ * @last_packet_bytes: the size of the last segment's packets
  * @delivered: packets, modulo 2^32
  * @delivered_bytes: likewise
  * @advance_bytes: how far the last segment moved @highest
@@ -94,6 +97,7 @@ struct receiver {
 	u32	highest;
 	u32	edge;
 	u32	mss;
+	u32	last_packet_bytes;
 	u32	delivered;
 	u32	delivered_bytes;
 	u32	advance_bytes;
@@ -198,6 +202,17 @@ static inline void receiver_end_round(struct receiver *r, struct flower_sample *
 	receiver_start_round(r);
 }
 
+/* Smaller packets are the MSS if they keep coming, and not only at the ends of writes. */
+static inline void receiver_measure_mss(struct receiver *r, const struct receiver_segment *seg)
+{
+	bool is_full = !seg->is_pushed || seg->end - seg->seq > seg->packet_bytes;
+
+	if (is_full && seg->packet_bytes == r->last_packet_bytes)
+		r->mss = max_t(u32, seg->packet_bytes, RECEIVER_LEAST_MSS);
+	r->mss = max(r->mss ?: RECEIVER_FIRST_MSS, seg->packet_bytes);
+	r->last_packet_bytes = seg->packet_bytes;
+}
+
 /* Fills in all of a zeroed @s but target_us.  Returns false if TCP will have no use for @seg. */
 static inline bool receiver_read(struct receiver *r, const struct receiver_segment *seg,
 				 struct flower_sample *s)
@@ -208,7 +223,7 @@ static inline bool receiver_read(struct receiver *r, const struct receiver_segme
 	    seq_beyond(seg->end, r->edge) > RECEIVER_UNSCALED_MAX)
 		return false;
 
-	r->mss = max_t(u32, max(r->mss, seg->packet_bytes), RECEIVER_LEAST_MSS);
+	receiver_measure_mss(r, seg);
 	s->now_us = seg->now_us;
 	s->mss = r->mss;
 	s->acked = (bytes + seg->packet_bytes - 1) / seg->packet_bytes;

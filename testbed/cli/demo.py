@@ -12,6 +12,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from ..errors import RunError
+from ..guest import flowerctl
 from ..report import plots, result
 from ..report.metrics import metric
 from ..report.result import Result
@@ -26,7 +27,8 @@ from .exits import guarded
 from .options import typed
 
 SCRIPT = Path(__file__).with_name("demo.sh")
-CONTROLLERS = ("flower", "ledbat")
+CONTROLLERS = ("flower", "download", "ledbat")
+DOWNLOAD_SERVER = "cubic"
 RIVALS = ("reno", "cubic")
 PROGRESS_EVERY_S = 20
 TIMEOUT_S = 7200
@@ -66,8 +68,9 @@ class Transfers:
     def flow(self, controller: str) -> dict[str, Any]:
         """A transfer, as a flow of a result file."""
         mine = [line for line in self.lines if line.startswith(f"{controller} ")]
-        if not any(line.endswith(f"snd_tcp_congestion {controller}") for line in mine):
-            raise RunError("\n".join([f"iperf3 did not report that it ran {controller}:", *mine]))
+        sender = DOWNLOAD_SERVER if controller == "download" else controller
+        if not any(line.endswith(f"snd_tcp_congestion {sender}") for line in mine):
+            raise RunError("\n".join([f"iperf3 did not report that it ran {sender}:", *mine]))
         matches = filter(None, map(INTERVAL.match, mine))
         rows = [[float(field) for field in match.groups()[1:]] for match in matches]
         start_s = min(stamp_us / 1e6 - to_s for stamp_us, _, to_s, _ in rows)
@@ -101,6 +104,7 @@ def demo_job(name: str, transfers: list[tuple[str, int, int]], backend: Backend)
 
 def jobs(controllers: list[str], rivals: list[str], timing: Timing) -> list[Job]:
     backend = Backend.choose("qemu", timeout_s=TIMEOUT_S)
+    backend = replace(backend, path=(flowerctl.build().parent,))
     contests = [
         demo_job(
             f"{controller} and {rival}",
@@ -134,7 +138,8 @@ def table(contests: list[Result], alone: dict[str, Result], timing: Timing) -> s
     return (
         f"{aligned(rows)}\n\n"
         f"Use and the median delay are from {from_s} to {to_s} s of the transfer.\n"
-        "What the rival kept is of its goodput on an empty link."
+        "What the rival kept is of its goodput on an empty link.\n"
+        "A download is sent by CUBIC, and flower runs at its receiver."
     )
 
 

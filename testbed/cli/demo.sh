@@ -4,7 +4,8 @@
 # demo.sh [CONTROLLER START SECONDS]...
 #
 # Runs in the sender: an iperf3 transfer for each three arguments.  Every line
-# that iperf3 prints is passed on, after the controller and the time.
+# that iperf3 prints is passed on, after the controller and the time.  The
+# controller "download" is CUBIC, with flowerctl at the receiver.
 set -euo pipefail
 exec 2>&1
 
@@ -19,16 +20,21 @@ stamp() {
 }
 
 transfer() {
-	local controller=$1 start=$2 seconds=$3 port=$4
+	local controller=$1 start=$2 seconds=$3 port=$4 sender=$1 prefix=()
 
-	ip netns exec receiver iperf3 --server --one-off --port "$port" --format k --forceflush |
+	if [ "$controller" = download ]; then
+		sender=cubic
+		prefix=(flowerctl run --only receive --)
+	fi
+	nsenter --net=/run/netns/receiver "${prefix[@]}" \
+		iperf3 --server --one-off --port "$port" --format k --forceflush |
 		stamp "$controller" &
 	until [ -n "$(ss --net receiver --no-header --listening --tcp "sport = $port")" ]; do
 		sleep 0.1
 	done
 	sleep "$start"
 	# Sockets keep the controller that was the default when they were made.
-	sysctl --quiet net.ipv4.tcp_congestion_control="$controller"
+	sysctl --quiet net.ipv4.tcp_congestion_control="$sender"
 	iperf3 --client "$RECEIVER" --port "$port" --time "$seconds" --verbose --interval 0 |
 		grep snd_tcp_congestion | stamp "$controller"
 	wait

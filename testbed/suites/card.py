@@ -16,6 +16,7 @@ from ..spec.scenario import Measure
 
 CONTROLLER = "flow.background.cc"
 RECEIVER = "flow.background.receiver"
+SERVER = "server"
 Column = dict[str, Repeats]  # one controller's runs, by case
 
 
@@ -43,7 +44,7 @@ def contested(case: Experiment, controllers: Sequence[str], server: str | None) 
 def contender(result: Result, leave_out: str = "") -> str:
     """The controller, and whatever else was set or swept."""
     controller = RECEIVER if RECEIVER in result.point else CONTROLLER
-    others = (key for key in result.point if key not in (controller, leave_out))
+    others = (key for key in result.point if key not in (controller, SERVER, leave_out))
     settings = (f"{key.rpartition('.')[2]}={result.label(key)}" for key in others)
     return " ".join([result.label(controller), *settings])
 

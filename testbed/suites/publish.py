@@ -4,10 +4,13 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from ..guest import ROOT
 from ..report.pages import markdown, write_block
 from ..report.result import Result
 from ..report.summary import Repeats
 from . import card
+
+DOWNLOADS_PAGE = ROOT / "docs/downloads.md"
 
 
 def escaped(figures: str) -> str:
@@ -28,8 +31,13 @@ def method(results: Sequence[Result]) -> str:
 def write(
     page: Path, name: str, results: Sequence[Result], totals: Callable[[card.Column], str]
 ) -> None:
-    """flower alone fills the block `name`, and any other choice the block `name`-others."""
+    """flower alone fills the block `name`, and any other choice the block `name`-others.
+
+    Downloads have a page of their own, with a block for each server.
+    """
     columns, goals = card.columns(results), card.goals(results)
+    if card.SERVER in results[0].point:
+        page, name = DOWNLOADS_PAGE, f"{name}-{results[0].label(card.SERVER)}"
     if list(columns) == ["flower"]:
         rows = [["Case", "Goals", "`flower`", "Worst run"]]
         for case, repeats in columns["flower"].items():

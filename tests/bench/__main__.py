@@ -8,7 +8,7 @@ from testbed.api import ScenarioError
 from testbed.guest import GuestError
 from testbed.report.tables import aligned
 
-from .measure import YARDSTICKS, goals, measure
+from .measure import DOWNLOAD, YARDSTICKS, goals, measure
 from .page import write_tables
 from .profiles import describe
 
@@ -33,7 +33,7 @@ def parse_arguments():
         "The exit status is 1 if flower misses a goal.",
     )
     add = parser.add_argument
-    default = ",".join(["flower", *YARDSTICKS])
+    default = ",".join(["flower", *YARDSTICKS, DOWNLOAD])
     add("--cc", default=default, metavar="NAME,...", help="controllers (%(default)s)")
     add("--flows", type=counts, default="1,10,100", metavar="N,...", help="(%(default)s)")
     add("--mbit", type=int, default=5, metavar="N", help="Mbit/s for each flow (%(default)s)")

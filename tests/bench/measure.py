@@ -2,13 +2,16 @@
 """On the host: boot the guest, and hold its figures against the goals."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from testbed.guest import Guest
+from testbed.guest import Guest, flowerctl
 
 GUEST = Guest(kernel="6.12", icount=0, module_dirs=[Path(__file__).with_name("module")])
 YARDSTICKS = ("cubic", "bbr")
+# Not a controller: CUBIC sends, and flowerctl steers it at the receiver.
+DOWNLOAD = "download"
 # "Flat": no more than this times the cost with the fewest flows.
 FLAT = 1.1
 # Costs compare only between runs that fill their links.
@@ -63,7 +66,8 @@ def measure(controllers, flow_counts, rate_bps, shared=False, profile=False, on_
             on_cost(costs[-1])
 
     command = ["python3", "-m", "tests.bench.traffic", json.dumps(runs)]
-    GUEST.run(command, timeout_s=None, on_line=take, check=True)
+    guest = replace(GUEST, path=[flowerctl.build().parent] if DOWNLOAD in controllers else [])
+    guest.run(command, timeout_s=None, on_line=take, check=True)
     return costs
 
 
@@ -71,7 +75,8 @@ def goals(costs):
     """Those of `flower`, as far as these runs bear on them."""
     by_run = {(cost.controller, cost.flows): cost for cost in costs}
     ours = sorted((cost for cost in costs if cost.controller == "flower"), key=lambda c: c.flows)
-    if ours:
+    downloads = [cost for cost in costs if cost.controller == DOWNLOAD]
+    if ours or downloads:
         yield Goal("the most of a link left idle", 1 - min(c.use for c in costs) / 100, IDLE)
     for cost in ours:
         ratios = []
@@ -85,3 +90,6 @@ def goals(costs):
             ratios += [(f"per ACK, {fewest}", cost.per_ack / ours[0].per_ack, FLAT)]
             ratios += [(f"per GB, {fewest}", cost.per_gb / ours[0].per_gb, FLAT)]
         yield from (Goal(*ratio, cost.flows) for ratio in ratios)
+    for cost in downloads:
+        if cubic := by_run.get(("cubic", cost.flows)):
+            yield Goal("per GB downloaded, of cubic's", cost.per_gb / cubic.per_gb, 1.1, cost.flows)

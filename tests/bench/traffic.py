@@ -10,6 +10,7 @@ import sys
 import time
 from pathlib import Path
 
+from tests.downloads.background import steered
 from tests.selftests.lib.netns import Netns
 from tests.selftests.lib.sockets import abort, select_controller, tcp_info
 
@@ -25,13 +26,15 @@ BUNDLE_BYTES = 2 * 1500
 
 
 class Flows:
-    def __init__(self, client, server, addresses, controller):
+    def __init__(self, client, server, addresses, controller, is_download):
         self.file = os.memfd_create("data")
         os.write(self.file, bytes(CHUNK_BYTES))
         self.sink = bytearray(4 * CHUNK_BYTES)
         self.epoll = select.epoll()
         self.senders, self.receivers = {}, {}
-        with server.socket(socket.AF_INET) as listener:
+        with steered() if is_download else contextlib.nullcontext():
+            listener = server.socket(socket.AF_INET)
+        with listener:
             listener.bind(("", 0))
             listener.listen(len(addresses))
             for address in addresses:
@@ -108,17 +111,19 @@ def lay_cables(client, server, count, rate_bps):
 
 
 def one_run(controller, count, rate_bps, shared, seconds, profile):
+    is_download = controller == "download"
+    sender = "cubic" if is_download else controller
     with contextlib.closing(Netns()) as client, contextlib.closing(Netns()) as server:
         server.sysctl("net.ipv4.tcp_congestion_control", "reno")
         if shared:
             addresses = count * lay_cables(client, server, 1, count * rate_bps)
         else:
             addresses = lay_cables(client, server, count, rate_bps)
-        with contextlib.closing(Flows(client, server, addresses, controller)) as flows:
+        with contextlib.closing(Flows(client, server, addresses, sender, is_download)) as flows:
             flows.start()
             flows.run(WARM_UP_S)
             before = flows.delivered_bytes()
-            spent = flows.measure([f"wrap {controller}"], seconds)
+            spent = flows.measure([f"wrap {sender}"], seconds)
             each = [now - then for now, then in zip(flows.delivered_bytes(), before, strict=True)]
             if profile:
                 flows.measure(["profile"], PROFILE_S)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""A receiver's clock, and the scenario keys that give it to the first flow."""
+"""A clock, and the scenario keys that give it to one end of the first flow."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -17,9 +17,10 @@ class Clock:
     fault: str = "none"
     fault_at_s: int = 0
     jump_ms: int = 0
+    unaligned: int = 0
 
-    def scenario_keys(self):
+    def scenario_keys(self, side=RIGHT):
         return {
             "modules": [str(Path(__file__).with_name("module"))],
-            "parameters": {"odd_clock": asdict(self) | {"peer": RIGHT.flow_address(0)}},
+            "parameters": {"odd_clock": asdict(self) | {"peer": side.flow_address(0)}},
         }

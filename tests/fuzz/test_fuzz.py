@@ -23,10 +23,12 @@ FLAGS = [
     # These feed addresses and the stack's depth to the search, which no seed fixes.
     "-fno-sanitize-coverage=trace-cmp,stack-depth",
 ]
+# A receiver's sequence numbers and clocks wrap nearly everywhere.
+RECEIVER_FLAGS = ["-fno-sanitize=unsigned-integer-overflow,implicit-integer-truncation"]
 
 
-def fuzz(target, folder):
-    program = build([target, HERE / "driver.c"], folder, FLAGS)
+def fuzz(target, folder, driver=(HERE / "driver.c",), flags=()):
+    program = build([target, *driver], folder, [*FLAGS, *flags])
     options = [f"-runs={RUNS}", f"-seed={SEED}", f"-artifact_prefix={folder}/"]
     options += ["-max_len=400", "-len_control=0", "-verbosity=0", "-print_final_stats=1"]
     return run([program, *options], TIMEOUT_S + RUNS / 100, UBSAN_OPTIONS="print_stacktrace=1")
@@ -35,6 +37,12 @@ def fuzz(target, folder):
 @pytest.mark.parametrize("name", CONTROLLERS)
 def test_no_input_breaks(name, tmp_path):
     result = fuzz(HERE / f"fuzz_{name}.c", tmp_path)
+    assert result.returncode == 0, result.stdout
+    assert f"number_of_executed_units: {RUNS}\n" in result.stdout
+
+
+def test_no_server_breaks_the_receiver(tmp_path):
+    result = fuzz(HERE / "fuzz_receiver.c", tmp_path, (), RECEIVER_FLAGS)
     assert result.returncode == 0, result.stdout
     assert f"number_of_executed_units: {RUNS}\n" in result.stdout
 

@@ -106,13 +106,14 @@ def test_flent_runs_our_test_and_stock_flent_plots_it(tmp_path):
     assert len([curve for curve in curves if "Q" not in curve]) == 3
 
 
-def test_demo(tmp_path):
-    """One pair of the four, shortened, with iperf3 in a stock kernel."""
-    command = [ROOT / "scripts/demo", "--cc", "flower", "--rival", "cubic", "--seconds", "30"]
+@pytest.mark.parametrize("name", ["flower", "download"])
+def test_demo(name, tmp_path):
+    """One pair, shortened, with iperf3 in a stock kernel."""
+    command = [ROOT / "scripts/demo", "--cc", name, "--rival", "cubic", "--seconds", "30"]
     done = subprocess.run([*command, "-o", tmp_path], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    row = re.search(r"flower +cubic +([\d.]+) % +([\d.]+) ms +([\d.]+) %", done.stdout)
+    row = re.search(rf"{name} +cubic +([\d.]+) % +([\d.]+) ms +([\d.]+) %", done.stdout)
     use, delay_ms, kept = map(float, row.groups())
     assert 30 < use < 102 and delay_ms < 100 and 50 < kept < 150
-    assert "flower and cubic: 20 s" in done.stderr
+    assert f"{name} and cubic: 20 s" in done.stderr
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")

@@ -14,12 +14,13 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, wait
 
+from tests.downloads.background import steered
 from tests.selftests.lib.controllers import CONTROLLERS, MODULES, is_loaded
 from tests.selftests.lib.flow import wait_for
 from tests.selftests.lib.ksft import ksft_eq, ksft_pr, ksft_run
 
 from . import memory
-from .habits import HABITS
+from .habits import HABITS, multipath
 from .meddlers import MEDDLERS, reload_module, unload
 from .paths import IS_VIRTUAL, Path, draw_paths
 from .states import WALKS
@@ -28,6 +29,9 @@ from .transfer import Transfer
 STORM_S = 120 if IS_VIRTUAL else 4
 CLEAN_PATH = Path(None, frozenset(), 0, 1500, 0)
 LOSSY_PATH = Path(10_000, frozenset({"loss"}), 10, 1500, 20_000)
+# flowerctl refuses MPTCP.
+DOWNLOAD_HABITS = [habit for habit in HABITS if habit is not multipath]
+SERVERS = ("cubic", "reno", "bbr")
 # Signs that the abuse took place.  In real time a slow host can miss those of the paths.
 SIGNS = [*(meddler.__name__ for meddler in MEDDLERS), "TCPFastOpenPassive", "MPCapableSYNRX"]
 if IS_VIRTUAL:
@@ -82,6 +86,12 @@ def storm(path, jobs, rng):
             tally.update(host.counters())
 
 
+def storm_of_downloads(path, jobs, rng):
+    """Both ends of every connection are steered by flowerctl."""
+    with steered():
+        storm(path, jobs, rng)
+
+
 def every_module_unloads(rng):
     for _ in range(3 * len(MODULES)):
         tally[reload_module.__name__] += reload_module(rng, None)
@@ -99,6 +109,9 @@ def cases(rng):
     for number, path in enumerate(list(draw_paths(rng))):
         jobs = [(HABITS[(number + i) % len(HABITS)], name) for i, name in enumerate(controllers)]
         yield str(path), functools.partial(storm, path, jobs, rng)
+        habits = rng.sample(DOWNLOAD_HABITS, len(SERVERS))
+        jobs = list(zip(habits, SERVERS, strict=True))
+        yield f"downloads {path}", functools.partial(storm_of_downloads, path, jobs, rng)
     walks = [(walk, controller) for walk in WALKS for controller in controllers]
     yield "switch_in_every_state", functools.partial(storm, CLEAN_PATH, walks, rng)
     if memory.CAN_FAIL:

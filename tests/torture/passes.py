@@ -3,7 +3,7 @@
 
 from dataclasses import replace
 
-from testbed.guest import Guest
+from testbed.guest import Guest, flowerctl
 
 # Sanitizers find bad accesses, and only CPUs that run side by side find races.
 GUESTS = {
@@ -16,4 +16,5 @@ TIMEOUT_S = 3600
 
 def run_pass(kernel, seed, **options):
     command = ["python3", "-m", "tests.torture.inside", str(seed)]
-    return replace(GUESTS[kernel], seed=seed).run(command, timeout_s=TIMEOUT_S, **options)
+    guest = replace(GUESTS[kernel], seed=seed, path=[flowerctl.build().parent])
+    return guest.run(command, timeout_s=TIMEOUT_S, **options)

@@ -26,6 +26,19 @@ static void ranges_cover_the_links_that_we_support(void **state)
 	assert_between(WINDOW_MAX, PACKETS_MAX, S32_MAX);
 }
 
+static void the_report_has_each_field(void **state)
+{
+	const struct control c = {
+		.qdelay_us = 10, .window = 20, .trend_us = -30, .output = -40, .error = 50,
+		.state = FLOWER_YIELDING, .mode = FLOWER_MODE_OWD,
+	};
+	const struct flower_info report = control_report(&c), wanted = {
+		10, 20, -30, -40, 50, FLOWER_YIELDING, FLOWER_MODE_OWD,
+	};
+
+	assert_memory_equal(&report, &wanted, sizeof(wanted));
+}
+
 static void only_whole_packets_are_sent(void **state)
 {
 	struct control c = { .window = 4 * 256 - 1 };
@@ -204,6 +217,7 @@ int main(void)
 		CASE(packing_loses_under_256_us),
 		CASE(packing_saturates),
 		CASE(ranges_cover_the_links_that_we_support),
+		CASE(the_report_has_each_field),
 		CASE(only_whole_packets_are_sent),
 		CASE(the_smallest_steps_add_up),
 		CASE(adding_stops_at_the_floor_and_the_ceiling),

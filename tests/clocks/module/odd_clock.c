@@ -49,6 +49,10 @@ static int jump_ms;
 module_param(jump_ms, int, 0644);
 MODULE_PARM_DESC(jump_ms, "Size of the jump");
 
+static bool unaligned;
+module_param(unaligned, bool, 0644);
+MODULE_PARM_DESC(unaligned, "Put the timestamps before their padding, as some stacks do");
+
 static u64 first_packet_us;
 static u32 last_stamp, last_echo;
 
@@ -127,6 +131,17 @@ static void replace(struct sk_buff *skb, struct tcphdr *th, __be32 *field, u32 v
 	*field = htonl(value);
 }
 
+/* Whole 16-bit words change places, so the checksum stays right. */
+static void move_before_padding(struct tcphdr *th, __be32 *stamps)
+{
+	u8 *first = (u8 *)(th + 1);
+
+	if ((u8 *)stamps != first + 4 || first[0] != TCPOPT_NOP)
+		return;
+	memmove(first, first + 2, TCPOLEN_TIMESTAMP);
+	memset(first + TCPOLEN_TIMESTAMP, TCPOPT_NOP, 2);
+}
+
 static struct tcphdr *tcp_header(const struct sk_buff *skb)
 {
 	return (struct tcphdr *)(skb->data + ip_hdrlen(skb));
@@ -153,6 +168,8 @@ static unsigned int rewrite(void *priv, struct sk_buff *skb, const struct nf_hoo
 		replace(skb, tcp_header(skb), &stamps[0], odd_stamp(ntohl(stamps[1])));
 	else if (stamps)
 		replace(skb, tcp_header(skb), &stamps[1], 0);	/* an echo that it never sent */
+	if (stamps && from_peer && unaligned)
+		move_before_padding(tcp_header(skb), stamps);
 	return NF_ACCEPT;
 }
 

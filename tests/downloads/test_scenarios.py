@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Downloads on the dumbbell.  A seed gives the same run each time."""
+
+import pytest
+
+from testbed import api
+from testbed.run.topology import LEFT
+from testbed.sim import bench, program
+from testbed.suites import card, score
+from tests.ablation.variants import scenario_path
+from tests.clocks.clock import Clock
+from tests.floors import DOWNLOAD_FLOORS
+from tests.test_flower import GENERATED, SEEDS, misses
+
+CLOCKS = {
+    "tick-1us": Clock(1),
+    "tick-4ms": Clock(4000),
+    "tick-10ms": Clock(10_000),
+    "tick-100ms": Clock(100_000),
+    "fast": Clock(drift_ppm=200),
+    "slow": Clock(drift_ppm=-200),
+    "wraps": Clock(first_stamp=2**32 - 100_000),
+    "jumps": Clock(fault="jump", fault_at_s=100, jump_ms=3_600_000),
+    "frozen": Clock(fault="frozen", fault_at_s=100),
+    "unaligned": Clock(unaligned=1),
+}
+
+
+def run(document, out):
+    (result,) = api.run(api.Experiment(document), out, jobs=1, quiet=True)
+    return result
+
+
+def download(server="cubic", receiver="flower", **more):
+    return {"name": "background", "cc": server, "receiver": receiver, **more}
+
+
+@pytest.mark.parametrize("path", [*score.case_files(), *GENERATED], ids=lambda path: path.stem)
+def test_in_the_simulator(path):
+    case = bench.Case.of(card.contested(api.load(path), ["flower"], "cubic"), SEEDS[0])
+    assert misses(case.figures(program()), DOWNLOAD_FLOORS.get(path.stem, {})) == {}
+
+
+@pytest.mark.parametrize(
+    ("server", "rival", "use", "back"),
+    [("cubic", "cubic", 97, 80), ("cubic", "reno", 97, 80), ("bbr", "cubic", 90, 70)],
+)
+def test_on_geo(server, rival, use, back, tmp_path):
+    case = api.load(scenario_path(f"yield-{rival}-geo")).set({"repeats": 1, "seed": SEEDS[0]})
+    (result,) = api.run(card.contested(case, ["flower"], server), tmp_path, jobs=1, quiet=True)
+    assert api.metric(result, "use", "background", 0, 60) >= min(80, back)
+    assert api.metric(result, "use", "background", 30, 60) >= use
+    assert api.metric(result, "q95", None, 30, 60) <= 25
+    assert api.measured(result)["kept"] >= 95 and api.measured(result)["back"] >= back
+
+
+@pytest.mark.parametrize("name", CLOCKS)
+def test_whatever_the_servers_clock(name, tmp_path):
+    """In 300 s a drift of 200 ppm comes to 60 ms."""
+    document = {
+        "duration": "360s",
+        "link": {"rate": "1Mbit", "rtt": "200ms", "buffer": "500ms"},
+        "flow": [download(), {"name": "rival", "cc": "cubic", "start": "300s"}],
+    }
+    result = run(document | CLOCKS[name].scenario_keys(LEFT), tmp_path)
+    assert api.metric(result, "use", "background", 200, 300) > 90
+    assert api.metric(result, "q50", None, 200, 300) < 50
+    assert api.metric(result, "use", "rival", 320) > 85
+
+
+@pytest.mark.parametrize("name", ["aligned", "unaligned"])
+def test_the_servers_stamps_keep_a_slow_way_back_out(name, tmp_path):
+    """By round trips, the sawtooth of the upload's queue would drive the download off."""
+    document = {
+        "duration": "60s",
+        "link": {"rate": "2Mbit", "rtt": "200ms", "buffer": "300ms"},
+        "flow": [download(), {"cc": "cubic", "direction": "reverse", "start": "15s"}],
+    }
+    result = run(document | Clock(unaligned=int(name == "unaligned")).scenario_keys(LEFT), tmp_path)
+    assert api.metric(result, "use", "background", 20) > 60
+
+
+@pytest.mark.parametrize("timestamps", [0, 1])
+def test_a_server_that_pauses_is_no_rival(timestamps, tmp_path):
+    document = {
+        "duration": "60s",
+        "link": {"rate": "2Mbit", "rtt": "100ms", "buffer": "1s"},
+        "flow": [download(chunk="500kB", pause="500ms")],
+        "sysctl": {"sender": {"net.ipv4.tcp_timestamps": timestamps}},
+    }
+    result = run(document, tmp_path)
+    assert api.metric(result, "use", "background", 10) > 60
+    assert api.metric(result, "q50", None, 10) < 40
+
+
+def test_eight_at_once_fill_the_link_and_leave_it(tmp_path):
+    document = {
+        "duration": "120s",
+        "link": {"rate": "4Mbit", "rtt": "600ms"},
+        "flow": [download(count=8), {"name": "rival", "cc": "cubic", "start": "60s"}],
+    }
+    result = run(document, tmp_path)
+    assert api.metric(result, "use", "background", 30, 60) > 90
+    assert api.metric(result, "q50", None, 30, 60) < 40
+    assert api.metric(result, "use", "rival", 100) > 90
+
+
+def test_ledbatpp_at_the_receiver_holds_its_own_target(tmp_path):
+    document = {
+        "duration": "60s",
+        "link": {"rate": "2Mbit", "rtt": "100ms", "buffer": "1s"},
+        "flow": [download(receiver="ledbatpp")],
+    }
+    result = run(document, tmp_path)
+    assert api.metric(result, "use", "background", 10) > 75
+    assert 35 < api.metric(result, "q50", None, 10) < 85
