@@ -56,8 +56,12 @@ static inline u32 policy_steer(struct flower *f, const struct flower_sample *s, 
 		return yield_alarm(f, CAUSE_BURST);
 	if (!m->round_end)
 		return f->window;
-	/* Steering has nothing left to give, so the queue is not ours, or is no queue. */
-	if (f->error < 0 && f->window <= WINDOW_PAIR && f->window <= flower_floor(f))
+	/*
+	 * Steering has nothing left to give, so the queue is not ours, or is no queue.  One
+	 * that the watch would not see must wait for renewal, or we would go to and fro for ever.
+	 */
+	if (f->error < 0 && f->window <= WINDOW_PAIR && f->window <= flower_floor(f) &&
+	    yield_sees_rival(f))
 		return yield_leave(f);
 	return yield_renewal_is_due(f) ? yield_renew(f) : steer_round(f, s);
 }
