@@ -26,6 +26,7 @@
 
 #ifdef __bpf__
 #define abs	__builtin_abs
+#define memmove	__builtin_memmove
 #define memset	__builtin_memset
 #else
 #include <stdlib.h>
@@ -33,6 +34,8 @@
 #endif
 
 #define SELDOM	inline
+#define likely(x)	__builtin_expect(!!(x), 1)
+#define unlikely(x)	__builtin_expect(!!(x), 0)
 #ifndef __always_inline
 #define __always_inline inline
 #endif

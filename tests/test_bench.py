@@ -58,6 +58,8 @@ def test_it_writes_its_own_tables_and_no_other(tmp_path):
         "bench --flows 0",
         "bench --flows 100 --mbit 11",
         "bench --cc reno --write-docs",
+        "bench --downloads --shared",
+        "downloads --only curl --write-docs",
         "ablate --repeats 0",
         "ablate train --write-docs",
         "clocks no-such-case",

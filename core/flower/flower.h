@@ -76,7 +76,8 @@ static __always_inline bool flower_has_news(const struct flower *f, const struct
 {
 	const struct flower_model *m = &f->model;
 
-	return m->round_end || s->events || s->lost || m->round.high_us > f->decided_for.delay_us ||
+	return m->round_end || (s->events | s->lost) ||
+	       m->round.high_us > f->decided_for.delay_us ||
 	       m->one_way.stretch / STRETCH_STEP != f->decided_for.stretch ||
 	       s->mss != f->decided_for.mss;
 }

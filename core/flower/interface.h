@@ -30,8 +30,9 @@
  * @delivered: packets delivered since the connection began, modulo 2^32
  * @trip_packets: packets delivered since the newest of them was sent, these
  *		  included; 0 if unknown
- * @in_flight: packets still in the network
- * @peak_flight: the most packets in use in the last round trip
+ * @in_flight: packets still in the network.  Only the sender's back end reads it.
+ * @peak_flight: the most packets in use in the last round trip.  Read only when a
+ *		 round ends, like @app_limited.
  * @lost: packets newly found lost
  * @holes: packets lost and not yet delivered
  * @restart_window: with EVENT_START, EVENT_UNDO or EVENT_IDLE, the window that

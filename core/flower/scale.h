@@ -24,6 +24,9 @@ static inline u32 scale(u32 value, u32 by, u32 per)
 /* For results that fit 32 bits: a window stays within 400 %, and a delay within 25600 %. */
 static inline u32 percent_of(u32 value, u32 percent)
 {
+	/* The compiler does not see that these need no division. */
+	if (__builtin_constant_p(percent) && percent % 100 == 0)
+		return value * (percent / 100);
 	return div_u64((u64)value * percent, 100);
 }
 

@@ -106,9 +106,11 @@ static __always_inline bool sender_decide(struct flower_sender *snd, struct flow
 	struct control *c = &snd->control;
 
 	s->events = c->events;
-	s->restart_window = c->window;
 	s->half_pair = snd->pairs && snd->cwnd == 2 && s->in_flight % 2;
-	c->events = 0;
+	if (unlikely(s->events)) {
+		s->restart_window = c->window;
+		c->events = 0;
+	}
 
 	if (!f) {
 		sender_decide_blind(s, d);
@@ -213,6 +215,20 @@ static __always_inline void sender_allow_repairs(const struct flower_sender *snd
 	o->pause_us = 0;
 }
 
+static __always_inline bool sender_has_lost_clock(const struct flower_sender *snd,
+						  const struct flower_sample *s)
+{
+	return snd->clocked && (s->in_flight < snd->clocked_flight || s->recovering);
+}
+
+static __always_inline void sender_follow_plan(const struct flower_sender *snd,
+					       struct sender_orders *o)
+{
+	o->needs_timer = !snd->clocked;
+	o->pacing_rate = snd->pacing_rate;
+	o->cwnd = snd->cwnd;
+}
+
 /* @f is NULL for as long as there is no memory for it. */
 static __always_inline void flower_sender_ack(struct flower_sender *snd, struct flower *f,
 					      struct sender_ack *ack, struct sender_orders *o)
@@ -227,21 +243,18 @@ static __always_inline void flower_sender_ack(struct flower_sender *snd, struct 
 		o->pause_us = sender_plan(snd, s->mss, &d);
 		o->target_us = d.target_us;
 		o->trace = d.round_timed;
-		o->changed = true;
-	}
-	if (snd->clocked && (s->in_flight < snd->clocked_flight || s->recovering)) {
-		snd->clocked = false;
-		o->changed = true;
-	}
-	if (snd->pairs || snd->repairing || ack->unrepaired) {
-		snd->repairing = ack->unrepaired;
-		o->changed = true;
+	} else if (likely(!snd->pairs && !snd->repairing && !ack->unrepaired &&
+			  !sender_has_lost_clock(snd, s))) {
+		sender_follow_plan(snd, o);
+		return;
 	}
 
-	o->needs_timer = !snd->clocked;
-	o->pacing_rate = snd->pacing_rate;
+	o->changed = true;
+	snd->clocked &= !sender_has_lost_clock(snd, s);
+	snd->repairing = ack->unrepaired;
+	sender_follow_plan(snd, o);
 	/* Pairs need room for an even number. */
-	o->cwnd = snd->cwnd - (snd->pairs && s->in_flight % 2);
+	o->cwnd -= snd->pairs && s->in_flight % 2;
 	if (ack->unrepaired)
 		sender_allow_repairs(snd, ack, o);
 }

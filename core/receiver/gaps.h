@@ -84,13 +84,16 @@ static inline u32 gaps_pass(struct gaps *g, const struct receiver_segment *seg, 
 
 /*
  * Take in a segment.  @highest is the end of the data before it, and @edge the window's.
- * Fills in the sample's events, lost, holes, sacks, recovering and ecn_echo.
+ * Fills in a zeroed sample's events, lost, holes, sacks, recovering and ecn_echo.
  */
 static inline void gaps_update(struct gaps *g, const struct receiver_segment *seg, u32 highest,
 			       u32 edge, u32 least_us, struct flower_sample *s)
 {
 	u32 lost_bytes = 0;
 
+	if (likely(seg->seq == highest && !gaps_are_open(g) && !g->in_episode && !seg->is_marked &&
+		   !seq_after(seg->expected, highest)))
+		return;
 	/* TCP knows best, as when it has had a segment that we have not. */
 	if (!seq_after(highest, seg->expected)) {
 		g->lost_bytes = 0;

@@ -200,6 +200,9 @@ static inline void receiver_end_round(struct receiver *r, struct flower_sample *
 	r->round = (struct receiver_round) { .unused_bytes = U32_MAX };
 	bursts_end_round(&r->bursts);
 	receiver_start_round(r);
+
+	s->peak_flight = min(receiver_used_bytes(r) / r->mss + 1, PACKETS_MAX);
+	s->app_limited = receiver_used_bytes(r) < r->window_bytes / 2;
 }
 
 /* Smaller packets are the MSS if they keep coming, and not only at the ends of writes. */
@@ -213,11 +216,11 @@ static inline void receiver_measure_mss(struct receiver *r, const struct receive
 	r->last_packet_bytes = seg->packet_bytes;
 }
 
-/* Fills in all of a zeroed @s but target_us.  Returns false if TCP will have no use for @seg. */
+/* Fills in a zeroed @s, but for target_us.  Returns false if TCP will have no use for @seg. */
 static inline bool receiver_read(struct receiver *r, const struct receiver_segment *seg,
 				 struct flower_sample *s)
 {
-	u32 bytes = seg->end - seg->seq, delay_us, used_bytes;
+	u32 bytes = seg->end - seg->seq, delay_us;
 
 	if (!seq_after(seg->end, seg->expected) ||
 	    seq_beyond(seg->end, r->edge) > RECEIVER_UNSCALED_MAX)
@@ -247,11 +250,6 @@ static inline bool receiver_read(struct receiver *r, const struct receiver_segme
 			seq_beyond(r->edge, seg->end) > 2 * r->mss;
 	if (seq_after(seg->end, r->round_edge))
 		receiver_end_round(r, s);
-
-	used_bytes = receiver_used_bytes(r);
-	s->peak_flight = min(used_bytes / r->mss + 1, PACKETS_MAX);
-	s->in_flight = s->peak_flight;
-	s->app_limited = used_bytes < r->window_bytes / 2;
 	if (!r->has_begun) {
 		s->events = EVENT_START;
 		s->restart_window = WINDOW_INITIAL;

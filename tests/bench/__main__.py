@@ -33,16 +33,21 @@ def parse_arguments():
         "The exit status is 1 if flower misses a goal.",
     )
     add = parser.add_argument
-    default = ",".join(["flower", *YARDSTICKS, DOWNLOAD])
+    default = ",".join(["flower", *YARDSTICKS])
     add("--cc", default=default, metavar="NAME,...", help="controllers (%(default)s)")
     add("--flows", type=counts, default="1,10,100", metavar="N,...", help="(%(default)s)")
     add("--mbit", type=int, default=5, metavar="N", help="Mbit/s for each flow (%(default)s)")
     add("--shared", action="store_true", help="let the flows compete for the sum of their rates")
+    add("--downloads", action="store_true", help="compare a steered download with an untouched one")
     add("--profile", action="store_true", help="list the costliest functions, with the most flows")
     add("--write-docs", action="store_true", help="put the tables in docs/cost.md")
     options = parser.parse_args()
     if options.write_docs and (options.cc, options.mbit) != (default, parser.get_default("mbit")):
         parser.error("--write-docs needs the usual --cc and --mbit")
+    if options.downloads and (options.shared or options.cc != default):
+        parser.error("--downloads goes with neither --shared nor --cc")
+    if options.downloads:
+        options.cc = f"cubic,{DOWNLOAD}"
     if not 1 <= options.mbit * options.flows[-1] <= MOST_MBIT:
         parser.error(f"all flows together must have 1 to {MOST_MBIT} Mbit/s")
     return options
@@ -74,7 +79,7 @@ def main():
     if rows:
         print("\n" + aligned([["flower", "ratio", "goal"], *rows]))
     if options.write_docs:
-        write_tables(costs, options.shared)
+        write_tables(costs, options.shared, options.downloads)
     return int(not all(goal.is_met for goal in judged))
 
 

@@ -34,6 +34,6 @@ def goal_table(costs):
     return markdown([heading, *rows])
 
 
-def write_tables(costs, shared, page=PAGE):
-    name = "bench-shared" if shared else "bench"
+def write_tables(costs, shared, downloads=False, page=PAGE):
+    name = "bench" + "-shared" * shared + "-downloads" * downloads
     write_block(page, name, f"{cost_table(costs)}\n\n{goal_table(costs)}")

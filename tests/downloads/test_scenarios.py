@@ -71,9 +71,10 @@ def test_whatever_the_servers_clock(name, tmp_path):
 @pytest.mark.parametrize("name", ["aligned", "unaligned"])
 def test_the_servers_stamps_keep_a_slow_way_back_out(name, tmp_path):
     """By round trips, the sawtooth of the upload's queue would drive the download off."""
+    way_back = {"rate": "2Mbit", "buffer": "300ms"}
     document = {
         "duration": "60s",
-        "link": {"rate": "2Mbit", "rtt": "200ms", "buffer": "300ms"},
+        "link": {"rate": "2Mbit", "rtt": "200ms", "buffer": "300ms", "reverse": way_back},
         "flow": [download(), {"cc": "cubic", "direction": "reverse", "start": "15s"}],
     }
     result = run(document | Clock(unaligned=int(name == "unaligned")).scenario_keys(LEFT), tmp_path)
