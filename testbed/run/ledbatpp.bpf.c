@@ -3,6 +3,15 @@
  * LEDBAT++ at the receiver, as RFC 9840 proposes, to compare flower with.  It has
  * flower's back end, and so sees the delay of the data's way alone.
  */
+#include "core/delay.h"
+#include "tools/flowerctl/bpf/apart.h"
+
+/* The verifier does not know that the count stays within the array. */
+APART(delay_filter_us, (struct delay_filter *f, u32 qdelay_us, u32 round_end),
+      (f, qdelay_us, round_end), f && f->valid <= ARRAY_SIZE(f->older) &&
+      f->this_round <= ARRAY_SIZE(f->older))
+#define delay_filter_us delay_filter_us_apart
+
 #include "published/ledbatpp.h"
 #include "tools/flowerctl/bpf/receiver.h"
 
