@@ -62,13 +62,14 @@ static void flower_socket_release(struct sock *sk)
 	cc_disable_pacing(sk);
 }
 
-/* Counts are seldom out of range, so one test serves them all. */
+/*
+ * Counts are seldom out of range, so one test serves them all.  The MSS never is: the
+ * stack keeps it between tcp_min_snd_mss and the peer's, which has 16 bits.
+ */
 static inline void flower_socket_saturate(struct flower_sample *s)
 {
-	if (likely((s->acked | s->trip_packets | s->in_flight | s->peak_flight) <= PACKETS_MAX &&
-		   s->mss - 1 < U16_MAX))
+	if (likely((s->acked | s->trip_packets | s->in_flight | s->peak_flight) <= PACKETS_MAX))
 		return;
-	s->mss = clamp_t(u32, s->mss, 1, U16_MAX);
 	s->acked = cc_packets(s->acked);
 	s->trip_packets = cc_packets(max_t(s32, s->trip_packets, 0));	/* -1 is unknown */
 	s->in_flight = cc_packets(s->in_flight);

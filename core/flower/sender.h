@@ -29,13 +29,13 @@
 /**
  * struct flower_sender - the back end's state
  * @control: the latest report, and the events since the last ACK
- * @rtt_us: the latest round trip
+ * @rtt_us: the latest round trip, as of the last orders
  * @pacing_rate: what flower's latest decision comes to
  * @cwnd: likewise
  * @clocked_flight: the least flight at which the ACKs can pace us; U32_MAX if none
+ * @settled_flight: the least at which the last orders stand; U32_MAX if none
  * @pairs: packets go in pairs
  * @clocked: the ACKs pace us, and no timer does
- * @repairing: the last ACK left packets to be sent again
  * @deciding: flower has had its first sample
  * @is_timed: and one with a round trip
  */
@@ -45,9 +45,9 @@ struct flower_sender {
 	u64		pacing_rate;
 	u32		cwnd;
 	u32		clocked_flight;
+	u32		settled_flight;
 	bool		pairs;
 	bool		clocked;
-	bool		repairing;
 	bool		deciding;
 	bool		is_timed;
 };
@@ -106,7 +106,7 @@ static __always_inline bool sender_decide(struct flower_sender *snd, struct flow
 	struct control *c = &snd->control;
 
 	s->events = c->events;
-	s->half_pair = snd->pairs && snd->cwnd == 2 && s->in_flight % 2;
+	s->half_pair = snd->cwnd == 2 && snd->pairs && s->in_flight % 2;
 	if (unlikely(s->events)) {
 		s->restart_window = c->window;
 		c->events = 0;
@@ -215,12 +215,6 @@ static __always_inline void sender_allow_repairs(const struct flower_sender *snd
 	o->pause_us = 0;
 }
 
-static __always_inline bool sender_has_lost_clock(const struct flower_sender *snd,
-						  const struct flower_sample *s)
-{
-	return snd->clocked && (s->in_flight < snd->clocked_flight || s->recovering);
-}
-
 static __always_inline void sender_follow_plan(const struct flower_sender *snd,
 					       struct sender_orders *o)
 {
@@ -237,21 +231,24 @@ static __always_inline void flower_sender_ack(struct flower_sender *snd, struct 
 	struct flower_sample *s = &ack->sample;
 
 	*o = (struct sender_orders) {};
-	if (s->rtt_us)
-		snd->rtt_us = s->rtt_us;
 	if (sender_decide(snd, f, s, &d)) {
+		snd->rtt_us = s->rtt_us ?: snd->rtt_us;
 		o->pause_us = sender_plan(snd, s->mss, &d);
 		o->target_us = d.target_us;
 		o->trace = d.round_timed;
-	} else if (likely(!snd->pairs && !snd->repairing && !ack->unrepaired &&
-			  !sender_has_lost_clock(snd, s))) {
+	} else if (likely(s->in_flight >= snd->settled_flight && !ack->unrepaired &&
+			  !s->recovering)) {
 		sender_follow_plan(snd, o);
 		return;
 	}
 
 	o->changed = true;
-	snd->clocked &= !sender_has_lost_clock(snd, s);
-	snd->repairing = ack->unrepaired;
+	snd->rtt_us = s->rtt_us ?: snd->rtt_us;
+	snd->clocked &= s->in_flight >= snd->clocked_flight && !s->recovering;
+	if (snd->pairs || ack->unrepaired)
+		snd->settled_flight = U32_MAX;
+	else
+		snd->settled_flight = snd->clocked ? snd->clocked_flight : 0;
 	sender_follow_plan(snd, o);
 	/* Pairs need room for an even number. */
 	o->cwnd -= snd->pairs && s->in_flight % 2;

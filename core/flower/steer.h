@@ -90,6 +90,14 @@ static inline u32 steer_full_window(const struct flower *f)
 	return m->packet_ns && (m->confirmed || m->noise.mean_us <= model_packet_us(m)) ? bdp : 0;
 }
 
+/* Room behind a queue, or on a link that we should fill, may last only as long as a cut. */
+static inline bool steer_may_be_in_a_cut(const struct flower *f)
+{
+	const struct flower_model *m = &f->model;
+
+	return m->summary.standing_us > model_packet_us(m) / 2 || f->window >= model_bdp(m);
+}
+
 /* Grow into a link that has room, and start over with small steps where it should be full. */
 static inline u32 steer_speed_up(struct flower *f)
 {
@@ -101,8 +109,7 @@ static inline u32 steer_speed_up(struct flower *f)
 	/* A flow that pauses between its packets has too few rounds to be patient. */
 	if (window < WINDOW_UNIT && flower_crowd(f) <= CROWD_FLOWS)
 		return 2 * window;
-	/* A queue that has not drained may be filled again when someone's cut ends. */
-	if (boost < BOOST_STEP && f->model.summary.standing_us > model_packet_us(&f->model) / 2)
+	if (boost < BOOST_STEP && steer_may_be_in_a_cut(f))
 		return window;
 	if (f->model.confirmed && window >= model_bdp(&f->model))
 		boost = less_or_zero(boost, BOOST_PATIENCE);
