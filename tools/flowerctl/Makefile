@@ -31,7 +31,8 @@ BPF_CFLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -ffreestanding -ffile-prefix-map=
 $(O)/flowerctl: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
 
-$(O)/%.o: %.c $(HEADERS) $(SKELETONS) $(ROOT)/dkms.conf
+# By name, or make would prefer its own rule, which needs no skeleton built first.
+$(OBJECTS): $(O)/%.o: %.c $(HEADERS) $(SKELETONS) $(ROOT)/dkms.conf
 	$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 # Linking drops the debugging information that the kernel has no use for.
