@@ -15,6 +15,8 @@ from programs import HERE
 
 from testbed.guest import ROOT, cache_dir
 
+OLD_RELEASE = "5.10.0-0-amd64"
+
 
 class Layer:
     """A change to the fresh Debian, which sees the folder `inputs` at /mnt."""
@@ -89,6 +91,19 @@ def next_version(repository, folder):
     return make_deb(folder)[0]
 
 
+def leftover_headers():
+    """A script that makes them from those of 6.1, by taking out a field that came in 5.16."""
+    return f"""
+        new=/lib/modules/{releases()[0]} old=/lib/modules/{OLD_RELEASE}
+        mkdir -p $old/build
+        cp -rs $(realpath $new/source) $old/source
+        cp -rL --remove-destination $new/source/Makefile $old/source
+        cp -rs $(realpath $new/build)/. $old/build
+        sed -i "s|^include .*|include $old/source/Makefile|" $old/build/Makefile
+        sed -i /delivered_ce/d $old/source/include/net/tcp.h
+    """
+
+
 def test_packages(subtests, tmp_path, repository, layers):
     with subtests.test("the packages are lintian-clean"):
         packages = make_deb(repository)
@@ -101,9 +116,11 @@ def test_packages(subtests, tmp_path, repository, layers):
     with subtests.test("installing builds for every kernel"):
         build, install = recipes("Install")[0].splitlines()
         assert build == "make deb"
+        layer.run(leftover_headers())
         # The headers are there already, in the version that the guest runs.
-        layer.run(f"cd /mnt; {install.replace('linux-headers-amd64', '--yes')}")
+        output = layer.run(f"cd /mnt; {install.replace('linux-headers-amd64', '--yes')}")
         assert layer.kernels_with_modules() == set(releases())
+        assert f"skipping Linux {OLD_RELEASE}, which is too old" in output
 
     run_checks_on_geo(subtests, "recipes", "6.1", tmp_path / "recipes", LAYER=layer.files)
 
@@ -157,6 +174,12 @@ def test_clones(subtests, tmp_path, repository, layers):
     with subtests.test("missing headers get one line"):
         line = made.complaint(f"cd {CLONE}; make KDIR=/lib/modules/6.1.0-1-amd64/build")
         assert "sudo apt install linux-headers-6.1.0-1-amd64" in line
+
+    with subtests.test("a kernel that clang built, without clang, gets one line"):
+        made.run("mkdir /srv/k; cd /srv/k; touch Makefile; echo CONFIG_CC_IS_CLANG=y >.config")
+        hide = "mkdir /tmp/few; ln -s /usr/bin/grep /usr/bin/make /bin/uname /tmp/few"
+        line = made.complaint(f"{hide}; cd {CLONE}; PATH=/tmp/few make KDIR=/srv/k")
+        assert "sudo apt install clang lld llvm, then make LLVM=1" in line
 
     for lack in ("CLANG=absent", "PKG_CONFIG_LIBDIR=/absent"):
         with subtests.test(f"with {lack}, make builds the modules and install says what to add"):
