@@ -12,7 +12,7 @@ from testbed.guest import ROOT
 from testbed.guest.flowerctl import SOURCES
 
 MAN_PAGE = SOURCES / "flowerctl.8"
-COMMANDS = ("run", "attach", "status", "doctor")
+COMMANDS = ("run", "attach", "status", "doctor", "test")
 
 
 def flowerctl(*arguments, **options):
@@ -80,6 +80,9 @@ def test_output_that_cannot_be_written_is_a_failure():
         *((f"doctor --rtt={rtt}", "such as 600ms") for rtt in ("-1s", "0s", "nans", "0x1s", "11s")),
         *((f"doctor --peer={peer}", "HOST:PORT") for peer in ("a", ":1", "a:", "a:65536", "::1")),
         (f"doctor --peer={'a' * 256}:22", "HOST:PORT"),
+        *((f"test {hosts}", "needs one HOST") for hosts in ("", "a b")),
+        *((f"test {host}", "HOST:PORT") for host in ("''", "a:", "a:0", "[::1", "[::1]x", "[]")),
+        *((f"test --time={time} a", "from 4s to 600s") for time in ("3s", "601s", "40")),
     ],
 )
 def test_a_wrong_command_line_gets_one_line(line, reason):
@@ -94,7 +97,8 @@ def test_help_man_page_and_completion_have_the_same_options():
     options = {f"--{name}" for name in parsed}
     offered = [complete(f"flowerctl {words}--") for words in ("", *(f"{c} " for c in COMMANDS))]
     assert long_options(flowerctl("--help").stdout) == options
-    assert long_options(MAN_PAGE.read_text().replace("\\-", "-")) == options
+    page = re.sub("(iperf3|systemctl) .*", "", MAN_PAGE.read_text().replace("\\-", "-"))
+    assert long_options(page) == options
     assert set.union(*offered) == options
 
 

@@ -8,6 +8,11 @@ def test_status(subtests, tmp_path):
     run_checks_on_geo(subtests, "status", "uml", tmp_path)
 
 
+def test_link(subtests, tmp_path):
+    link = ("--rate", "2Mbit", "--set", "link.reverse.rate=2Mbit", "--set", "sample=60s")
+    run_checks_on_geo(subtests, "link", "uml", tmp_path, *link)
+
+
 def test_real_programs(subtests, tmp_path):
     # One check replaces the queue, and the testbed must not look while it is gone.
     run_checks_on_geo(subtests, "geo", "6.12", tmp_path, "--set", "sample=60s")

@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "flowerctl.h"
 
@@ -38,8 +39,8 @@ int attach_command(const struct options *options)
 	if (!unit || options->operands[1])
 		usage_error("attach needs the name of one unit");
 
-	if (cgroup_current(cgroup) || cut_to_unit(cgroup, unit) || controller_hold(policy) < 0 ||
-	    !policy_attach(policy, cgroup) || policy_verify(policy))
+	if (cgroup_of(getpid(), cgroup) || cut_to_unit(cgroup, unit) ||
+	    controller_hold(policy) < 0 || !policy_attach(policy, cgroup) || policy_verify(policy))
 		return EXIT_FAILURE;
 	return EXIT_SUCCESS;
 }

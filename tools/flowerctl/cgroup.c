@@ -35,20 +35,21 @@ static const char *find_mount_point(void)
 	return NULL;
 }
 
-int cgroup_current(char *path)
+int cgroup_of(pid_t pid, char *path)
 {
 	static const char prefix[] = "\n0::";
 	const char *mount_point = find_mount_point();
 	char lines[4 * PATH_MAX] = "\n";
-	char *own;
+	char file[32], *own;
 
 	if (!mount_point)
 		return fail("cgroup v2 is not mounted: mount -t cgroup2 none /sys/fs/cgroup");
 
-	read_text("/proc/self/cgroup", lines + 1, sizeof(lines) - 1);
+	snprintf(file, sizeof(file), "/proc/%d/cgroup", pid);
+	read_text(file, lines + 1, sizeof(lines) - 1);
 	own = strstr(lines, prefix);
 	if (!own)
-		return fail("/proc/self/cgroup names no version 2 cgroup");
+		return fail("%s names no version 2 cgroup", file);
 
 	own += strlen(prefix);
 	own[strcspn(own, "\n")] = '\0';
@@ -57,12 +58,12 @@ int cgroup_current(char *path)
 	return 0;
 }
 
-/* Below the current one, so that its limits, and whoever stops it, still apply. */
-int cgroup_create(char *path)
+/* Below that of @pid, so that its limits, and whoever stops it, still apply. */
+int cgroup_create(pid_t pid, char *path)
 {
 	char parent[PATH_MAX];
 
-	if (cgroup_current(parent))
+	if (cgroup_of(pid, parent))
 		return -1;
 	if (snprintf(path, PATH_MAX, "%s/flower-XXXXXX", parent) >= PATH_MAX)
 		return fail("the path of the new cgroup is too long");
@@ -82,12 +83,12 @@ int cgroup_open(const char *path, const char *file, int flags)
 	return open(name, flags | O_CLOEXEC);
 }
 
-int cgroup_join(const char *path)
+int cgroup_join(const char *path, pid_t pid)
 {
 	int procs = cgroup_open(path, "cgroup.procs", O_WRONLY);
 	int error = 0;
 
-	if (procs < 0 || write(procs, "0", 1) != 1)
+	if (procs < 0 || dprintf(procs, "%d", pid) < 0)
 		error = fail("cannot join the cgroup %s: %s", path, strerror(errno));
 	close(procs);
 	return error;

@@ -24,14 +24,10 @@
 
 static bool is_available(void)
 {
-	char names[1024], *rest = names, *name;
+	char names[1024];
 
 	read_text("/proc/sys/net/ipv4/tcp_available_congestion_control", names, sizeof(names));
-	while ((name = strsep(&rest, " "))) {
-		if (!strcmp(name, "flower"))
-			return true;
-	}
-	return false;
+	return is_listed("flower", names);
 }
 
 /* Returns whether the module is installed for @release. */

@@ -62,6 +62,10 @@ static void check_buffer(struct report *report, const struct options *options,
 	enough_bps = 8.0 * most / NEEDED_BDPS * USEC_PER_SEC / rtt_us;
 	snprintf(finding, sizeof(finding), "%s is enough to %s %.1f Mbit/s at %g ms",
 		 sysctl, role, enough_bps / BITS_PER_MBIT, rtt_us / USEC_PER_MSEC);
+	if (!options->rate_bps) {
+		report_unchecked(report, "buffers", "give --rate and --rtt; %s", finding);
+		return;
+	}
 	if (enough_bps >= options->rate_bps) {
 		report_ok(report, "buffers", "%s", finding);
 		return;

@@ -15,7 +15,7 @@ _flowerctl()
 
 	for ((i = 1; i < cword; i++)); do
 		case ${words[i]} in
-		--only | --cc | --interval | --rate | --rtt | --peer)
+		--only | --cc | --interval | --rate | --rtt | --peer | --time)
 			((i++))
 			continue
 			;;
@@ -41,14 +41,16 @@ _flowerctl()
 		_flowerctl_offer "send receive"
 		return
 		;;
-	--interval | --rate | --rtt | --peer) return ;;
+	--interval | --rate | --rtt | --peer | --time) return ;;
 	esac
 
 	case $command:$cur in
-	:*) _flowerctl_offer "run attach status doctor --help --version" ;;
+	:*) _flowerctl_offer "run attach status doctor test --help --version" ;;
 	run:-* | attach:*) _flowerctl_offer "--only --cc --no-mark --help" ;;
 	run:*) _command_offset "$cword" ;;
 	status:*) _flowerctl_offer "--watch --interval --json --help" ;;
 	doctor:*) _flowerctl_offer "--rate --rtt --peer --json --help" ;;
+	test:-*) _flowerctl_offer "--only --no-mark --rate --rtt --time --help" ;;
+	test:*) _known_hosts_real -- "$cur" ;;
 	esac
 } && complete -F _flowerctl flowerctl

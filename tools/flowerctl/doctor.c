@@ -3,8 +3,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "flowerctl.h"
+
+#define FINDING_SIZE	768
 
 struct report {
 	bool		json;
@@ -12,9 +15,11 @@ struct report {
 	unsigned int	problems;
 };
 
-static void print_json_finding(const char *check, const char *finding, const char *fix)
+static void print_json_finding(const char *check, bool checked, const char *finding,
+			       const char *fix)
 {
-	printf("{\"check\":\"%s\",\"ok\":%s,\"finding\":", check, fix ? "false" : "true");
+	printf("{\"check\":\"%s\",\"ok\":%s,\"checked\":%s,\"finding\":", check,
+	       fix ? "false" : "true", checked ? "true" : "false");
 	print_json_string(finding);
 	printf(",\"fix\":");
 	if (fix)
@@ -24,21 +29,31 @@ static void print_json_finding(const char *check, const char *finding, const cha
 	putchar('}');
 }
 
-__printf(4, 0) static void add_finding(struct report *report, const char *check, const char *fix,
-				       const char *format, va_list args)
+static void print_line(const char *verdict, const char *label, const char *text)
 {
-	char finding[512];
+	char line[FINDING_SIZE];
 
-	vsnprintf(finding, sizeof(finding), format, args);
+	snprintf(line, sizeof(line), "%s", text);
+	make_printable(line);
+	printf("%-8s %s: %s\n", verdict, label, line);
+}
+
+__printf(5, 0) static void add_finding(struct report *report, const char *check, bool checked,
+				       const char *fix, const char *format, va_list args)
+{
+	char finding[FINDING_SIZE];
+	char *end = stpcpy(finding, checked ? "" : "not checked: ");
+
+	vsnprintf(end, finding + sizeof(finding) - end, format, args);
 	if (report->json) {
 		if (report->findings)
 			putchar(',');
-		print_json_finding(check, finding, fix);
+		print_json_finding(check, checked, finding, fix);
+	} else if (fix) {
+		print_line("PROBLEM", check, finding);
+		print_line("", "fix", fix);
 	} else {
-		make_printable(finding);
-		printf("%-8s %s: %s\n", fix ? "PROBLEM" : "ok", check, finding);
-		if (fix)
-			printf("%-8s fix: %s\n", "", fix);
+		print_line(checked ? "ok" : "?", check, finding);
 	}
 	report->findings++;
 }
@@ -48,7 +63,16 @@ void report_ok(struct report *report, const char *check, const char *format, ...
 	va_list args;
 
 	va_start(args, format);
-	add_finding(report, check, NULL, format, args);
+	add_finding(report, check, true, NULL, format, args);
+	va_end(args);
+}
+
+void report_unchecked(struct report *report, const char *check, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	add_finding(report, check, false, NULL, format, args);
 	va_end(args);
 }
 
@@ -58,21 +82,9 @@ void report_problem(struct report *report, const char *check, const char *fix,
 	va_list args;
 
 	va_start(args, format);
-	add_finding(report, check, fix, format, args);
+	add_finding(report, check, true, fix, format, args);
 	va_end(args);
 	report->problems++;
-}
-
-/* For modinfo, which is outside a user's PATH on Debian, and ping, whose words we read. */
-static void prepare_for_helpers(void)
-{
-	char *path;
-
-	if (asprintf(&path, "%s:/usr/sbin:/sbin", getenv("PATH") ?: "/usr/bin:/bin") > 0) {
-		setenv("PATH", path, true);
-		free(path);
-	}
-	setenv("LC_ALL", "C", true);
 }
 
 int doctor_command(const struct options *options)
@@ -92,6 +104,7 @@ int doctor_command(const struct options *options)
 	check_modules(&report);
 	check_timestamps(&report, &flows);
 	check_buffers(&report, options);
+	check_queues(&report, options, &flows);
 	check_proxy(&report, options, &flows);
 	if (report.json)
 		puts("]}");

@@ -49,6 +49,7 @@ enum option_id {
 	OPT_RTT		= BIT(6),
 	OPT_PEER	= BIT(7),
 	OPT_ONLY	= BIT(8),
+	OPT_TIME	= BIT(12),
 };
 
 struct options {
@@ -58,6 +59,7 @@ struct options {
 	double		interval_us;
 	double		rate_bps;
 	double		rtt_us;
+	double		phase_us;
 	char		peer_host[256];
 	const char	*peer_port;
 	char		**operands;	/* ends in NULL */
@@ -65,6 +67,7 @@ struct options {
 
 void options_parse(struct options *options, char **argv);
 void options_settle(struct options *options);
+bool parse_host(struct options *options, const char *text, const char *default_port);
 const char *option_name(unsigned int ids);
 __printf(1, 2) noreturn void usage_error(const char *format, ...);
 
@@ -73,6 +76,7 @@ int run_command(const struct options *options);
 int attach_command(const struct options *options);
 int status_command(const struct options *options);
 int doctor_command(const struct options *options);
+int test_command(const struct options *options);
 
 /* units.c: quantities as people type them; 0 if @text is not one */
 double parse_rate_bps(const char *text);
@@ -82,17 +86,22 @@ double parse_time_us(const char *text);
 __printf(1, 2) int fail(const char *format, ...);
 void make_printable(char *text);
 void print_json_string(const char *text);
+bool is_listed(const char *word, const char *list);
+#define QUOTED_SIZE(size)	(4 * (size) + 2)
+const char *quote_for_shell(char *quoted, const char *text);
 
 /* system.c: small readers, which print nothing */
+double now_us(void);
 bool read_text(const char *path, char *text, size_t size);
+void prepare_for_helpers(void);
 bool read_output(const char *const argv[], char *text, size_t size);
 void visit_inherited_fds(void (*visit)(int fd, const void *data), const void *data);
 
 /* cgroup.c: @path has PATH_MAX bytes */
-int cgroup_current(char *path);
-int cgroup_create(char *path);
+int cgroup_of(pid_t pid, char *path);
+int cgroup_create(pid_t pid, char *path);
 int cgroup_open(const char *path, const char *file, int flags);
-int cgroup_join(const char *path);
+int cgroup_join(const char *path, pid_t pid);
 
 /* policy.c: the BPF programs */
 struct bpf_object;
@@ -160,15 +169,36 @@ const struct limit *flow_limit(const struct flow *before, const struct flow *now
 			       double elapsed_us);
 const struct limit *download_limit(const struct flow *flow, double bytes);
 
+/* peer.c: these print nothing */
+struct peer {
+	struct addrinfo	*all;		/* for freeaddrinfo(), unless NULL */
+	struct addrinfo	*chosen;
+	char		address[64];	/* with room for a scope */
+	double		handshake_us;
+	char		error[512];
+};
+
+struct ping {
+	double	least_us;
+	double	mean_us;
+};
+
+bool peer_reach(struct peer *peer, const char *host, const char *port);
+struct ping ping(const char *address, unsigned int count);
+bool is_proxied(double tcp_us, double path_us);
+
 /* doctor.c and its checks, in check_*.c */
 struct report;
 __printf(3, 4) void report_ok(struct report *report, const char *check, const char *format, ...);
+__printf(3, 4) void report_unchecked(struct report *report, const char *check,
+				     const char *format, ...);
 __printf(4, 5) void report_problem(struct report *report, const char *check, const char *fix,
 				   const char *format, ...);
 
 void check_modules(struct report *report);
 void check_timestamps(struct report *report, const struct flows *flows);
 void check_buffers(struct report *report, const struct options *options);
+void check_queues(struct report *report, const struct options *options, const struct flows *flows);
 void check_proxy(struct report *report, const struct options *options, const struct flows *flows);
 
 #endif /* FLOWERCTL_H */

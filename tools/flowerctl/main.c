@@ -18,18 +18,19 @@ static const struct command {
 	{ "attach", attach_command, OPT_CC | OPT_NO_MARK | OPT_ONLY, true },
 	{ "status", status_command, OPT_JSON | OPT_WATCH | OPT_INTERVAL },
 	{ "doctor", doctor_command, OPT_JSON | OPT_RATE | OPT_RTT | OPT_PEER },
+	{ "test",   test_command,   OPT_NO_MARK | OPT_ONLY | OPT_RATE | OPT_RTT | OPT_TIME, true },
 };
 
 static const struct command *find_command(const char *name)
 {
 	if (!name)
-		usage_error("name a command: run, attach, status or doctor");
+		usage_error("name a command, such as run, status or doctor");
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (!strcmp(name, commands[i].name))
 			return &commands[i];
 	}
-	usage_error("unknown command '%s': use run, attach, status or doctor", name);
+	usage_error("unknown command '%s'", name);
 }
 
 int main(int argc, char **argv)
@@ -37,6 +38,7 @@ int main(int argc, char **argv)
 	struct options options = {
 		.policy = { .cc = "flower", .mark = true, .receive = DOWNLOAD_STEERED },
 		.interval_us = 2 * USEC_PER_SEC,	/* a few GEO round trips */
+		.phase_us = 40 * USEC_PER_SEC,		/* CUBIC needs 20 s to fill GEO */
 	};
 	const struct command *command;
 	int status;

@@ -12,12 +12,16 @@
 #define MAX_RTT_US	(10 * USEC_PER_SEC)
 #define MIN_INTERVAL_US	(100 * USEC_PER_MSEC)
 #define MAX_INTERVAL_US	(3600 * USEC_PER_SEC)
+#define MIN_PHASE_US	(4 * USEC_PER_SEC)
+#define MAX_PHASE_US	(600 * USEC_PER_SEC)
 
 static const char help[] =
 	"Usage: flowerctl run [--only WAY] [--cc NAME] [--no-mark] [--] COMMAND [ARGUMENT...]\n"
 	"       flowerctl attach [--only WAY] [--cc NAME] [--no-mark] UNIT\n"
 	"       flowerctl status [--watch] [--interval TIME] [--json]\n"
 	"       flowerctl doctor [--rate RATE] [--rtt TIME] [--peer HOST:PORT] [--json]\n"
+	"       flowerctl test [--only WAY] [--no-mark] [--rate RATE] [--rtt TIME]\n"
+	"                      [--time TIME] HOST[:PORT]\n"
 	"\n"
 	"Run TCP transfers in the background, and see that it works.\n"
 	"\n"
@@ -25,15 +29,17 @@ static const char help[] =
 	"  attach   the same for a systemd unit, from its ExecStartPre=\n"
 	"  status   list background connections and what limits each\n"
 	"  doctor   find what would defeat a background transfer, and print the fix\n"
+	"  test     measure how it works on this link, against an iperf3 server\n"
 	"\n"
 	"  --only WAY        send or receive: leave the other direction as it is\n"
 	"  --cc NAME         the controller (default: flower); others only send\n"
 	"  --no-mark         do not mark packets DSCP LE\n"
 	"  --watch           repeat until interrupted\n"
 	"  --interval TIME   measure rates over TIME (default: 2s)\n"
-	"  --rate RATE       the link's rate, such as 50Mbit; needs --rtt\n"
+	"  --rate RATE       the link's rate, such as 50Mbit\n"
 	"  --rtt TIME        the link's round-trip time, such as 600ms\n"
 	"  --peer HOST:PORT  connect there to look for a split-TCP proxy\n"
+	"  --time TIME       the length of each of the test's six phases (default: 40s)\n"
 	"  --json            print JSON, one object a line\n"
 	"  -h, --help        print this help\n"
 	"  -V, --version     print the version\n"
@@ -50,6 +56,7 @@ static const struct option long_options[] = {
 	{ "rate",	required_argument,	NULL, OPT_RATE },
 	{ "rtt",	required_argument,	NULL, OPT_RTT },
 	{ "peer",	required_argument,	NULL, OPT_PEER },
+	{ "time",	required_argument,	NULL, OPT_TIME },
 	{ "help",	no_argument,		NULL, 'h' },
 	{ "version",	no_argument,		NULL, 'V' },
 	{}
@@ -94,23 +101,29 @@ static bool is_port(const char *text)
 	return !text[strspn(text, "0123456789")] && port >= 1 && port <= 65535;
 }
 
-static void parse_peer(struct options *options, const char *text)
+/* HOST:PORT or [ADDRESS]:PORT.  With @default_port, also HOST, ADDRESS or [ADDRESS]. */
+bool parse_host(struct options *options, const char *text, const char *default_port)
 {
-	const char *colon = strrchr(text, ':');
-	size_t length = colon ? colon - text : 0;
-	bool bracketed = length > 2 && text[0] == '[' && colon[-1] == ']';
+	const char *colon = strchr(text, ':'), *rest;
+	size_t length;
 
-	if (!length || length >= sizeof(options->peer_host) || !is_port(colon + 1) ||
-	    (!bracketed && memchr(text, ':', length)))
-		usage_error("--peer '%s': write HOST:PORT or [ADDRESS]:PORT", text);
-
-	if (bracketed) {
-		text++;
-		length -= 2;
+	if (*text == '[') {
+		length = strcspn(++text, "]");
+		if (!text[length])
+			return false;
+		rest = text + length + 1;
+	} else {
+		length = colon && colon == strrchr(text, ':') ? (size_t)(colon - text) : strlen(text);
+		rest = text + length;
 	}
+	if (!length || length >= sizeof(options->peer_host) ||
+	    (*rest ? *rest != ':' || !is_port(rest + 1) : !default_port))
+		return false;
+
 	memcpy(options->peer_host, text, length);
 	options->peer_host[length] = '\0';
-	options->peer_port = colon + 1;
+	options->peer_port = *rest ? rest + 1 : default_port;
+	return true;
 }
 
 static void parse_value(struct options *options, enum option_id id, const char *text)
@@ -144,7 +157,13 @@ static void parse_value(struct options *options, enum option_id id, const char *
 			usage_error("--rtt '%s': give a time such as 600ms, up to 10s", text);
 		break;
 	case OPT_PEER:
-		parse_peer(options, text);
+		if (!parse_host(options, text, NULL))
+			usage_error("--peer '%s': write HOST:PORT or [ADDRESS]:PORT", text);
+		break;
+	case OPT_TIME:
+		options->phase_us = parse_time_us(text);
+		if (options->phase_us < MIN_PHASE_US || options->phase_us > MAX_PHASE_US)
+			usage_error("--time '%s': give a time from 4s to 600s", text);
 		break;
 	case OPT_JSON:
 	case OPT_WATCH:

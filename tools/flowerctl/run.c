@@ -71,7 +71,7 @@ static int enter_background(const struct policy *policy)
 	struct bpf_object *bpf;
 
 	/* The janitor inherits this hold on the module. */
-	if (controller_hold(policy) < 0 || cgroup_create(cgroup))
+	if (controller_hold(policy) < 0 || cgroup_create(getpid(), cgroup))
 		return -1;
 
 	bpf = policy_attach(policy, cgroup);
@@ -79,7 +79,7 @@ static int enter_background(const struct policy *policy)
 		rmdir(cgroup);
 		return -1;
 	}
-	if (cgroup_join(cgroup) || policy_verify(policy))
+	if (cgroup_join(cgroup, getpid()) || policy_verify(policy))
 		return -1;
 
 	visit_inherited_fds(adopt_socket, policy);

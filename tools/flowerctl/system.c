@@ -1,13 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Read a small file, another program's output, or our own descriptors. */
+/* Read the clock, a small file, another program's output, or our own descriptors. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "flowerctl.h"
+
+double now_us(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * USEC_PER_SEC + now.tv_nsec / 1e3;
+}
 
 /* Read as much as fits, drop the last newline, and close @fd. */
 static void slurp(int fd, char *text, size_t size)
@@ -33,6 +43,18 @@ bool read_text(const char *path, char *text, size_t size)
 
 	slurp(fd, text, size);
 	return true;
+}
+
+/* For modinfo and nft, which are outside a user's PATH on Debian, and ping, whose words we read. */
+void prepare_for_helpers(void)
+{
+	char *path;
+
+	if (asprintf(&path, "%s:/usr/sbin:/sbin", getenv("PATH") ?: "/usr/bin:/bin") > 0) {
+		setenv("PATH", path, true);
+		free(path);
+	}
+	setenv("LC_ALL", "C", true);
 }
 
 /* Returns whether the program ran and succeeded. */

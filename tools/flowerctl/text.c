@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "flowerctl.h"
 
@@ -48,4 +49,38 @@ void print_json_string(const char *text)
 			printf("\\u%04x", c);
 	}
 	putchar('"');
+}
+
+/* The words of @list are separated by spaces. */
+bool is_listed(const char *word, const char *list)
+{
+	while (*list) {
+		size_t length = strcspn(list, " ");
+
+		if (length == strlen(word) && !strncmp(list, word, length))
+			return true;
+		list += length + !!list[length];
+	}
+	return false;
+}
+
+/* For a command that someone will paste.  @quoted needs QUOTED_SIZE() of @text's size. */
+const char *quote_for_shell(char *quoted, const char *text)
+{
+	const char *c = text;
+	char *end = quoted;
+
+	while (isalnum((unsigned char)*c) || (*c && strchr("._-", *c)))
+		c++;
+	if (!*c)
+		return text;
+
+	*end++ = '\'';
+	for (c = text; *c; c++) {
+		if (*c == '\'')
+			end = stpcpy(end, "'\\'");
+		*end++ = *c;
+	}
+	stpcpy(end, "'");
+	return quoted;
 }

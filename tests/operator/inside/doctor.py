@@ -78,6 +78,12 @@ def check_an_ordinary_user_gets_plain_text():
     assert lines[2] == "         fix: sudo sysctl -w net.ipv4.tcp_timestamps=1"
 
 
+def check_what_was_not_checked_is_not_called_ok():
+    lines = run("flowerctl", "doctor").splitlines()
+    unchecked = [line.split()[:2] for line in lines if "not checked" in line]
+    assert unchecked == [["?", f"{name}:"] for name in ("buffers", "buffers", "queues", "proxy")]
+
+
 def check_timestamps_off_here_and_at_the_peer():
     with socket.create_server(("127.0.0.1", 0)) as listener, socket.socket() as sock:
         sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, b"flower")
@@ -111,7 +117,7 @@ def check_a_peer_that_cannot_be_reached():
 def check_the_given_rtt_stands_in_for_ping():
     with socket.create_server(("127.0.0.1", 2222)), sysctl("net.ipv4.icmp_echo_ignore_all", "1"):
         peer = ("--peer", "127.0.0.1:2222")
-        assert "not checked" in finding_of("proxy", doctor(*peer))["finding"]
+        assert not finding_of("proxy", doctor(*peer))["checked"]
         assert "but --rtt is 5000 ms" in problem("proxy", *peer, "--rtt", "5s")[0]
 
 

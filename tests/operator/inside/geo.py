@@ -9,6 +9,7 @@ import shutil
 import time
 from pathlib import Path
 
+from .manual import recipes
 from .receiver import ADDRESS, RIVAL_PORT, SINK_PORT, Receiver, flood
 from .system import System
 from .tools import PATIENCE_S, doctor, finding_of, run, running, status, wait_for
@@ -197,3 +198,26 @@ def check_under_cake_the_mark_makes_them_yield():
 
     (cake,) = json.loads(run("tc", "-n", "near", "-s", "-j", "qdisc", "show", "dev", "link"))
     assert cake["tins"][0]["sent_bytes"] > 2 * 5e6, "all of both went through the bulk tin"
+
+
+def check_in_wireguard_cake_needs_the_tunnel_marked():
+    """The client has the tunnel of an earlier check, and CAKE is still on the link."""
+    enter = (*CLIENT, *system().chroot)
+    shaper = ("dev", "eth0", "root", "cake", "bandwidth", "100Mbit")
+
+    def tunnel():
+        peer = ("--peer", f"{TUNNEL_ADDRESS}:22")
+        return finding_of("tunnels", doctor(*peer, prefix=enter))
+
+    before, _ = beside_cubic_from_client("in WireGuard under CAKE", TUNNEL_ADDRESS)
+    assert not tunnel()["checked"]
+    run(*enter, "tc", "qdisc", "add", *shaper)
+    fix = tunnel()["fix"]
+    run(*enter, "tc", "qdisc", "delete", *shaper[:3])
+
+    (recipe,) = recipes("WireGuard and CAKE together")
+    assert fix == recipe.strip().replace("\n", "; ")
+    run(*enter, "sh", "-ec", recipe)
+    assert tunnel()["ok"] and tunnel()["checked"]
+    after, _ = beside_cubic_from_client("in marked WireGuard under CAKE", TUNNEL_ADDRESS)
+    assert before["backup"] > 25 and after["backup"] < 10

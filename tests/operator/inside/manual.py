@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The commands of docs/operators.md, so that the tests run what the reader would."""
+"""The commands of docs/operators.md and recipes.md, so that the tests run what the reader would."""
 
 import re
 from pathlib import Path
 
 MANUAL = Path(__file__).parents[3] / "docs/operators.md"
+MORE = MANUAL.with_name("recipes.md")
 
 
 def recipes(heading):
     """The shell blocks between `heading` and the next."""
-    text = MANUAL.read_text()
+    text = MANUAL.read_text() + MORE.read_text()
     section = re.search(rf"^#+ {heading}\n(.*?)(?=^#+ |\Z)", text, re.MULTILINE | re.DOTALL)
     return re.findall(r"```sh\n(.*?)```", section[1], re.DOTALL)
 

@@ -71,7 +71,8 @@ def check_the_modules_load_at_boot():
 
 def check_the_doctor_is_content():
     report = system().shell(recipes("Install")[1])
-    assert report.count("ok  ") == 5 and "ping takes 60" in report
+    assert "PROBLEM" not in report and "ping takes 60" in report
+    assert report.count("not checked") == 1 and "routers" in report
 
 
 def check_the_recipe_for_a_command():

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * flowerctl test: does it work on this link?  In each direction, run flower alone,
+ * CUBIC alone and both against an iperf3 server, while ping measures the delay.
+ */
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "iperf.h"
+#include "verdict.h"
+
+/* Each phase settles for the first half of its time, and is measured in the second. */
+#define PINGS_PER_SEC	5
+#define IDLE_PINGS	25
+
+/* For the server to listen again, and for the queue to drain. */
+#define PAUSE_S		3
+
+static const struct {
+	const char	*name;
+	bool		flower;
+	bool		cubic;
+} phases[PHASES] = {
+	[FLOWER_ALONE]	= { "flower alone", .flower = true },
+	[CUBIC_ALONE]	= { "CUBIC alone", .cubic = true },
+	[BOTH]		= { "both", .flower = true, .cubic = true },
+};
+
+struct trial {
+	const struct options	*options;
+	struct peer		peer;
+	struct ping		idle;
+	double			moved_bytes;
+};
+
+/*
+ * A socket keeps the policy of the cgroup in which it was opened, even once that is
+ * removed.  So nothing is left to clean up if the test is interrupted.
+ */
+static int open_background_socket(const struct policy *policy, int family)
+{
+	char home[PATH_MAX], cgroup[PATH_MAX];
+	int sock = -1;
+
+	if (cgroup_of(getpid(), home) || cgroup_create(getpid(), cgroup))
+		return -1;
+
+	if (policy_attach(policy, cgroup) && !cgroup_join(cgroup, getpid())) {
+		if (!policy_verify(policy)) {
+			sock = socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+			if (sock < 0)
+				fail("cannot open a TCP socket: %s", strerror(errno));
+		}
+		if (cgroup_join(home, getpid()))
+			sock = -1;
+	}
+	rmdir(cgroup);
+	return sock;
+}
+
+static int open_cubic_socket(int family)
+{
+	int sock = socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	char cc[CC_NAME_SIZE] = "cubic";
+	socklen_t size = sizeof(cc) - 1;
+
+	if (sock < 0 || setsockopt(sock, IPPROTO_TCP, TCP_CONGESTION, cc, strlen(cc)) ||
+	    getsockopt(sock, IPPROTO_TCP, TCP_CONGESTION, cc, &size))
+		return fail("cannot open a socket with CUBIC: %s", strerror(errno));
+	if (strcmp(cc, "cubic"))
+		return fail("the test needs a rival, so it cannot itself run in the background");
+	return sock;
+}
+
+static int open_streams(const struct trial *trial, enum phase phase, struct iperf *test)
+{
+	int family = trial->peer.chosen->ai_family;
+
+	if (phases[phase].flower)
+		test->stream[test->streams++] = open_background_socket(&trial->options->policy,
+								       family);
+	if (phases[phase].cubic)
+		test->stream[test->streams++] = open_cubic_socket(family);
+	return test->stream[0] < 0 || test->stream[test->streams - 1] < 0 ? -1 : 0;
+}
+
+static int run_phase(struct trial *trial, bool download, enum phase phase, struct figures *figures)
+{
+	double half_us = trial->options->phase_us / 2, start_us, left_us;
+	struct iperf test = {
+		.server = trial->peer.chosen,
+		.download = download,
+		.seconds = 2 * half_us / USEC_PER_SEC,
+	};
+	double bytes[IPERF_MAX_STREAMS], rate_bps[IPERF_MAX_STREAMS];
+	struct ping loaded = {};
+
+	sleep(PAUSE_S);
+	if (open_streams(trial, phase, &test) || iperf_start(&test))
+		return -1;
+	usleep(half_us);
+
+	start_us = now_us();
+	for (unsigned int i = 0; i < test.streams; i++)
+		bytes[i] = iperf_bytes(&test, i);
+	if (trial->idle.mean_us)
+		loaded = ping(trial->peer.address, half_us * PINGS_PER_SEC / USEC_PER_SEC);
+	left_us = start_us + half_us - now_us();
+	if (left_us > 0)
+		usleep(left_us);
+	for (unsigned int i = 0; i < test.streams; i++) {
+		double total = iperf_bytes(&test, i);
+
+		rate_bps[i] = 8 * (total - bytes[i]) * USEC_PER_SEC / (now_us() - start_us);
+		trial->moved_bytes += total;
+	}
+
+	*figures = (struct figures){
+		.flower_bps = phases[phase].flower ? rate_bps[0] : 0,
+		.cubic_bps = phases[phase].cubic ? rate_bps[test.streams - 1] : 0,
+		.has_delay = loaded.mean_us,
+		.delay_us = loaded.mean_us > trial->idle.mean_us ?
+			    loaded.mean_us - trial->idle.mean_us : 0,
+	};
+	return iperf_finish(&test);
+}
+
+static void print_figure(bool known, double value, int decimals, const char *unit)
+{
+	char text[32] = "-";
+
+	if (known)
+		snprintf(text, sizeof(text), "%.*f %s", decimals, value, unit);
+	printf(" %15s", text);
+}
+
+/* Returns whether it works, or -1. */
+static int try_direction(struct trial *trial, bool download)
+{
+	struct outcome outcome = {
+		.download = download,
+		.proxied = is_proxied(trial->peer.handshake_us,
+				      trial->idle.least_us ?: trial->options->rtt_us),
+	};
+
+	printf("\n%-14s %15s %15s %15s\n", download ? "Download" : "Upload", "flower", "CUBIC",
+	       "added delay");
+	for (enum phase phase = 0; phase < PHASES; phase++) {
+		struct figures *figures = &outcome.phase[phase];
+
+		if (run_phase(trial, download, phase, figures))
+			return -1;
+		printf("  %-12s", phases[phase].name);
+		print_figure(phases[phase].flower, figures->flower_bps / BITS_PER_MBIT, 2,
+			     "Mbit/s");
+		print_figure(phases[phase].cubic, figures->cubic_bps / BITS_PER_MBIT, 2, "Mbit/s");
+		print_figure(figures->has_delay, figures->delay_us / USEC_PER_MSEC, 0, "ms");
+		putchar('\n');
+	}
+	return print_verdict(&outcome);
+}
+
+/* It comes before the idle pings, which leave time to interrupt. */
+static void announce(const struct options *options)
+{
+	double seconds = PHASES * options->phase_us / USEC_PER_SEC;
+
+	printf("This fills the link for %.0f s %s, and moves about ", seconds,
+	       options->given & OPT_ONLY ? "one way" : "each way");
+	if (options->rate_bps)
+		printf("%.0f MB a way at %g Mbit/s.\n", seconds * options->rate_bps / 8e6,
+		       options->rate_bps / BITS_PER_MBIT);
+	else
+		printf("%.0f MB a way for each Mbit/s.\n", seconds / 8);
+}
+
+static int try_link(struct trial *trial)
+{
+	const struct policy *policy = &trial->options->policy;
+	int upload = true, download = true;
+
+	announce(trial->options);
+	trial->idle = ping(trial->peer.address, IDLE_PINGS);
+	printf("Idle: TCP is answered in %.0f ms, and ", trial->peer.handshake_us / USEC_PER_MSEC);
+	if (trial->idle.mean_us)
+		printf("ping takes %.0f ms.\n", trial->idle.mean_us / USEC_PER_MSEC);
+	else
+		printf("ping fails, so delay is not checked%s.\n",
+		       trial->options->rtt_us ? "" : ", nor a proxy without --rtt");
+
+	if (*policy->cc)
+		upload = try_direction(trial, false);
+	if (upload >= 0 && policy->receive == DOWNLOAD_STEERED)
+		download = try_direction(trial, true);
+	if (upload < 0 || download < 0)
+		return EXIT_FAILURE;
+
+	printf("\nMoved %.0f MB.\n", trial->moved_bytes / 1e6);
+	return upload && download ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int test_command(const struct options *given)
+{
+	struct options options = *given;
+	struct trial trial = { .options = &options };
+
+	if (!options.operands[0] || options.operands[1])
+		usage_error("test needs one HOST, where iperf3 --server runs");
+	if (!parse_host(&options, options.operands[0], IPERF_PORT))
+		usage_error("'%s': write HOST, HOST:PORT or [ADDRESS]:PORT", options.operands[0]);
+
+	setlinebuf(stdout);
+	prepare_for_helpers();
+	if (controller_hold(&options.policy) < 0)
+		return EXIT_FAILURE;
+	if (!peer_reach(&trial.peer, options.peer_host, options.peer_port)) {
+		fail("%s", trial.peer.error);
+		return EXIT_FAILURE;
+	}
+	return try_link(&trial);
+}

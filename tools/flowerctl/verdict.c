@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Say what the figures of flowerctl test mean. */
+#include <stdio.h>
+
+#include "verdict.h"
+
+/* On the recorded links flower uses 58 to 91 %, and on a clean one all. */
+#define GOOD_USE	0.7
+
+/* Between the 95 % that flower aims for, and the 83 % that fq_codel leaves. */
+#define GOOD_KEPT	0.9
+
+/* A FIFO that CUBIC fills delays ping by more.  A per-flow queue lets it pass. */
+#define BYPASS_US	(10 * USEC_PER_MSEC)
+
+/* Several times flower's target, which rises on a slow or rough link. */
+#define GOOD_DELAY_US	(100 * USEC_PER_MSEC)
+
+static double greater(double a, double b)
+{
+	return a > b ? a : b;
+}
+
+static const char *why_it_does_not_yield(const struct outcome *outcome)
+{
+	const struct figures *both = &outcome->phase[BOTH];
+
+	if (!both->has_delay || both->delay_us > BYPASS_US)
+		return "It does not yield.  If this host shapes the link, see flowerctl doctor.";
+	if (outcome->download)
+		return "It does not yield, and ping waits in no queue: a per-flow queue or a\n"
+		       "  policer hides the rival.  A download has no mark, so use --max-rate.";
+	return "It does not yield, and ping waits in no queue: a per-flow queue or a policer\n"
+	       "  hides the rival.  Give the bottleneck CAKE with diffserv3, and keep the mark.";
+}
+
+/* Or NULL. */
+static const char *fault(const struct outcome *outcome, double use, double kept)
+{
+	const struct figures *alone = &outcome->phase[FLOWER_ALONE];
+
+	if (outcome->proxied)
+		return "A proxy answers TCP in the server's place, and hides the link.\n"
+		       "  Use a UDP tunnel such as WireGuard, or turn off the modem's proxy.";
+	if (kept < GOOD_KEPT)
+		return why_it_does_not_yield(outcome);
+	if (alone->delay_us > GOOD_DELAY_US)
+		return "It yields to a transfer, but its own queue will slow calls and browsing.";
+	if (use < GOOD_USE)
+		return "It yields, but leaves much of the link unused.  Was someone else using it?";
+	return NULL;
+}
+
+/*
+ * Returns whether it works.  The link's capacity is the best that any phase got, and
+ * CUBIC alone may not have got it.  So CUBIC has lost only what flower has taken.
+ */
+bool print_verdict(const struct outcome *outcome)
+{
+	const struct figures *both = &outcome->phase[BOTH];
+	double flower_bps = outcome->phase[FLOWER_ALONE].flower_bps;
+	double cubic_bps = outcome->phase[CUBIC_ALONE].cubic_bps;
+	double together_bps = both->flower_bps + both->cubic_bps;
+	double use, kept, due_bps;
+	const char *words;
+
+	if (!cubic_bps || !together_bps) {
+		puts("  PROBLEM: No data got through.");
+		return false;
+	}
+	use = flower_bps / greater(greater(flower_bps, cubic_bps), together_bps);
+	due_bps = together_bps < cubic_bps ? together_bps : cubic_bps;
+	kept = both->cubic_bps / greater(due_bps, both->cubic_bps);
+	printf("  flower uses %.0f %% of the idle link, and CUBIC keeps %.0f %% beside it.\n",
+	       100 * use, 100 * kept);
+
+	words = fault(outcome, use, kept);
+	printf("  %s: %s\n", words ? "PROBLEM" : "ok", words ?: "It works.");
+	return !words;
+}
