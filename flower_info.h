@@ -39,7 +39,7 @@ enum flower_state {
  * @error: distance below the target, from -10000 to 10000 (100 %)
  * @state: enum flower_state
  * @mode: enum flower_mode
- * @reserved: zero
+ * @base_ms: flower's round trip of the empty path, which @qdelay_us is above; else 0
  */
 struct flower_info {
 	__u32	qdelay_us;
@@ -49,7 +49,7 @@ struct flower_info {
 	__s16	error;
 	__u8	state;
 	__u8	mode;
-	__u16	reserved;
+	__u16	base_ms;
 };
 
 #endif /* FLOWER_INFO_H */

@@ -89,7 +89,7 @@ static void tcp_flower_paper_control(CONG_CONTROL_PARAMS)
 }
 
 static struct tcp_congestion_ops tcp_flower __read_mostly = {
-	CC_COMMON_OPS,
+	CC_OPS_WITH_INFO(flower_socket_get_info),
 	.name		= "flower",
 	.init		= tcp_flower_init,
 	.release	= flower_socket_release,

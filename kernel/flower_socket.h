@@ -122,6 +122,16 @@ static __always_inline bool flower_socket_read(struct sock *sk, const struct rat
 	return true;
 }
 
+/* The stack's least round trip is no base: a repair during a pause is stamped too late. */
+static size_t flower_socket_get_info(struct sock *sk, u32 ext, int *attr, union tcp_cc_info *info)
+{
+	const struct flower_sender *snd = inet_csk_ca(sk);
+	size_t size = cc_get_info(sk, ext, attr, info);
+
+	((struct flower_info *)info)->base_ms = snd->base_ms;
+	return size;
+}
+
 static __always_inline void flower_socket_obey(struct sock *sk, const struct sender_orders *orders)
 {
 	cc_write_cwnd(sk, orders->cwnd);

@@ -282,13 +282,14 @@ static size_t cc_get_info(struct sock *sk, u32 ext, int *attr, union tcp_cc_info
  * The part of struct tcp_congestion_ops that all share.  Giving way harms
  * nobody, so any user and any namespace may choose these controllers.
  */
-#define CC_COMMON_OPS					\
+#define CC_OPS_WITH_INFO(info)				\
 	.flags			= TCP_CONG_NON_RESTRICTED,	\
 	.owner			= THIS_MODULE,		\
 	.ssthresh		= cc_ssthresh,		\
 	.set_state		= cc_set_state,		\
 	.undo_cwnd		= cc_undo_cwnd,		\
 	.TX_START_CALLBACK	= cc_tx_start,		\
-	.get_info		= cc_get_info
+	.get_info		= info
+#define CC_COMMON_OPS	CC_OPS_WITH_INFO(cc_get_info)
 
 #endif /* FLOWER_TCP_GLUE_H */

@@ -46,6 +46,7 @@ static inline void flower_write_decision(const struct flower *f, u32 mss, struct
 			.error		= f->error,
 			.state		= f->state,
 			.mode		= peer_clock_mode(&m->one_way.clock),
+			.base_ms	= (f->trial.old_base_us ?: m->base_us) / 1000,
 		},
 		/* Like the queue that is reported, it includes the noise. */
 		.target_us	= f->limits.target_us + model_idle_mean_us(m),

@@ -34,6 +34,7 @@
  * @cwnd: likewise
  * @clocked_flight: the least flight at which the ACKs can pace us; U32_MAX if none
  * @settled_flight: the least at which the last orders stand; U32_MAX if none
+ * @base_ms: the part of the report that @control has no room for
  * @pairs: packets go in pairs
  * @clocked: the ACKs pace us, and no timer does
  * @deciding: flower has had its first sample
@@ -46,6 +47,7 @@ struct flower_sender {
 	u32		cwnd;
 	u32		clocked_flight;
 	u32		settled_flight;
+	u16		base_ms;
 	bool		pairs;
 	bool		clocked;
 	bool		deciding;
@@ -186,6 +188,7 @@ static SELDOM u32 sender_plan(struct flower_sender *snd, u32 mss, const struct f
 	u32 pause_us = 0;
 
 	sender_keep_report(&snd->control, &d->report);
+	snd->base_ms = d->report.base_ms;
 	snd->pairs = false;
 	snd->clocked_flight = U32_MAX;
 	if (d->train) {

@@ -53,7 +53,7 @@ def info_follows_the_transfer(controller):
         flow.open_window(24)
         info = flow.info
         ksft_between(1, info.error, 10000, "error with no queue")
-        ksft_eq(info.reserved, 0, "reserved field")
+        ksft_eq(bool(info.base_ms), controller == "flower", "has a base")
 
 
 def sock_diag_gives_the_same(controller):

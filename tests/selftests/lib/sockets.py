@@ -13,7 +13,7 @@ CA_OPEN, CA_LOSS = 0, 4
 
 # struct flower_info
 INFO = struct.Struct("IIihhBBH")
-Info = namedtuple("Info", "qdelay_us window trend_us output error state mode reserved")
+Info = namedtuple("Info", "qdelay_us window trend_us output error state mode base_ms")
 
 # Field of struct tcp_info: its type and offset
 TCP_INFO_FIELDS = {
