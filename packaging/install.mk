@@ -5,6 +5,9 @@ PREFIX ?= /usr/local
 
 bindir = $(DESTDIR)$(PREFIX)/bin
 datadir = $(DESTDIR)$(PREFIX)/share
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+units = flowerctl.socket flowerctl@.service
+socket_is_enabled = $(wildcard /etc/systemd/system/sockets.target.wants/flowerctl.socket)
 load_at_boot = $(DESTDIR)/etc/modules-load.d/flower.conf
 
 module_names = $(basename $(notdir $(filter-out %.mod.c,$(wildcard tcp_*.c published/tcp_*.c))))
@@ -56,9 +59,11 @@ install-tools: tools
 	install -D -m 644 tools/flowerctl/completion.bash \
 		'$(datadir)/bash-completion/completions/flowerctl'
 	install -D -m 644 packaging/background.conf '$(datadir)/flower/background.conf'
+	install -D -m 644 -t '$(DESTDIR)$(UNITDIR)' $(units:%=packaging/%)
 
 # From every kernel, as the user may have installed for several.
 uninstall:
+	$(if $(DESTDIR),,$(if $(socket_is_enabled),systemctl disable --now flowerctl.socket))
 	$(if $(DESTDIR),,packaging/switch-modules unload $(module_names))
 	for tree in '$(DESTDIR)'/lib/modules/*; do \
 		[ -d "$$tree/updates/flower" ] || continue; \
@@ -67,7 +72,7 @@ uninstall:
 		$(if $(DESTDIR),,depmod "$${tree##*/}" || exit;) \
 	done
 	rm -f '$(load_at_boot)' '$(bindir)/flowerctl' '$(datadir)/man/man8/flowerctl.8' \
-		'$(datadir)/bash-completion/completions/flowerctl'
+		'$(datadir)/bash-completion/completions/flowerctl' $(units:%='$(DESTDIR)$(UNITDIR)/%')
 	rm -rf '$(datadir)/flower'
 
 deb:

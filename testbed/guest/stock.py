@@ -29,6 +29,7 @@ KEPT_MODULES = (
     "drivers/net/wireguard/*",
     "drivers/virtio/virtio_pci.*",
     "crypto/crc32c_generic.*",
+    *(f"crypto/{name}.*" for name in ("algif_aead", "ctr", "gcm", "ghash-generic")),
     "fs/9p/*",
     "fs/overlayfs/*",
 )

@@ -31,13 +31,17 @@ def report(subtests, module, out):
                 pytest.fail(verdicts[check], pytrace=False)
 
 
-def run_checks_on_geo(subtests, module, kernel, out, *options, **env):
+def boot_on_geo(module, kernel, out, *options, **env):
     """In the sender of the testbed's dumbbell, in virtual time.  The testbed reads the log."""
     shell = [ROOT / "scripts/testbed", "shell", "--link", "geo", "--kernel", kernel, "--out", out]
     shell += ["--set", "probe.every=never", "--timeout", "30min", *options]
     env["DEBIAN_ROOT"] = debian_root() / "root"
     settings = [f"{name}={value}" for name, value in env.items()]
     subprocess.run([*shell, "--", "env", *settings, *command(module)], check=True)
+
+
+def run_checks_on_geo(subtests, module, kernel, out, *options, **env):
+    boot_on_geo(module, kernel, out, *options, **env)
     report(subtests, module, out)
 
 

@@ -12,7 +12,7 @@ from testbed.guest import ROOT
 from testbed.guest.flowerctl import SOURCES
 
 MAN_PAGE = SOURCES / "flowerctl.8"
-COMMANDS = ("run", "attach", "status", "doctor", "test")
+COMMANDS = ("run", "attach", "adopt", "status", "doctor", "test")
 
 
 def flowerctl(*arguments, **options):
@@ -74,7 +74,13 @@ def test_output_that_cannot_be_written_is_a_failure():
         ("run --cc", "--cc needs a value"),
         ("run --cc ''", "1 to 15 characters"),
         ("run --cc sixteen_letters_", "1 to 15 characters"),
+        ("run --summary= true", "name of a file"),
+        *((f"run --max-rate={rate} true", "50kbit to 10Gbit") for rate in (1, "49kbit", "11Gbit")),
+        *((f"status --prometheus {other}", "neither") for other in ("--json", "--watch")),
         ("attach", "one unit"),
+        ("attach --summary a.service", "attach does not take --summary"),
+        *((f"adopt {pids}", "one process") for pids in ("", "2 3")),
+        *((f"adopt -- {pid}", "above 1") for pid in ("''", "1", "-2", "2x", "4294967298")),
         ("doctor --rate 10Mbit", "--rate needs --rtt"),
         *((f"doctor --rate={rate}", "such as 50Mbit") for rate in ("10", "10MB/s", "101Gbit")),
         *((f"doctor --rtt={rtt}", "such as 600ms") for rtt in ("-1s", "0s", "nans", "0x1s", "11s")),

@@ -1,16 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """flowerctl on the GEO dumbbell.  The checks are in inside/."""
 
+import pytest
 from boots import run_checks_on_geo
+
+SLOW = ("--rate", "2Mbit", "--set", "link.reverse.rate=2Mbit", "--set", "sample=60s")
 
 
 def test_status(subtests, tmp_path):
     run_checks_on_geo(subtests, "status", "uml", tmp_path)
 
 
-def test_link(subtests, tmp_path):
-    link = ("--rate", "2Mbit", "--set", "link.reverse.rate=2Mbit", "--set", "sample=60s")
-    run_checks_on_geo(subtests, "link", "uml", tmp_path, *link)
+@pytest.mark.parametrize("module", ["words", "jobs", "link", "unattended"])
+def test_on_a_slow_link(subtests, tmp_path, module):
+    run_checks_on_geo(subtests, module, "uml", tmp_path, *SLOW)
 
 
 def test_real_programs(subtests, tmp_path):

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "flowerctl.h"
+#include "job.h"
 
 /* Cut @path back to the unit's own cgroup: with Delegate=, we run below it. */
 static int cut_to_unit(char *path, const char *unit)
@@ -30,17 +30,36 @@ static int cut_to_unit(char *path, const char *unit)
 	return fail("not started by '%s': attach belongs in that unit's ExecStartPre=", unit);
 }
 
+/* It can fail in a container, whose topmost cgroup takes no process.  The policy still holds. */
+static void start_watching(struct job *job, const char *unit)
+{
+	snprintf(job->name, sizeof(job->name), "%s", unit);
+	job_open_ledger(job);
+	if (janitor_start(job))
+		fail("%s is in the background, but will have no figures and no warnings", unit);
+}
+
 int attach_command(const struct options *options)
 {
-	const struct policy *policy = &options->policy;
 	const char *unit = options->operands[0];
-	char cgroup[PATH_MAX];
+	struct job job = {
+		.policy = &options->policy,
+		.invocation = getenv("INVOCATION_ID"),
+		.is_apart = true,
+		.uses_syslog = is_tcp(STDERR_FILENO),
+	};
 
 	if (!unit || options->operands[1])
 		usage_error("attach needs the name of one unit");
-
-	if (cgroup_of(getpid(), cgroup) || cut_to_unit(cgroup, unit) ||
-	    controller_hold(policy) < 0 || !policy_attach(policy, cgroup) || policy_verify(policy))
+	if (cgroup_of(getpid(), job.cgroup) || cut_to_unit(job.cgroup, unit) ||
+	    controller_hold(job.policy) < 0)
 		return EXIT_FAILURE;
+	job.bpf = policy_attach(job.policy, job.cgroup);
+	if (!job.bpf || policy_verify(job.policy))
+		return EXIT_FAILURE;
+
+	/* Without systemd, nothing would end the janitor or keep its words. */
+	if (job.invocation)
+		start_watching(&job, unit);
 	return EXIT_SUCCESS;
 }

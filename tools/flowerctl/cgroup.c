@@ -24,7 +24,7 @@ static const char *const mount_points[] = {
 	"/proc/1/root/sys/fs/cgroup/unified",
 };
 
-static const char *find_mount_point(void)
+const char *cgroup_top(void)
 {
 	struct statfs fs;
 
@@ -35,27 +35,50 @@ static const char *find_mount_point(void)
 	return NULL;
 }
 
-int cgroup_of(pid_t pid, char *path)
+bool cgroup_read(pid_t pid, char *path)
 {
 	static const char prefix[] = "\n0::";
-	const char *mount_point = find_mount_point();
+	const char *top = cgroup_top();
 	char lines[4 * PATH_MAX] = "\n";
 	char file[32], *own;
-
-	if (!mount_point)
-		return fail("cgroup v2 is not mounted: mount -t cgroup2 none /sys/fs/cgroup");
 
 	snprintf(file, sizeof(file), "/proc/%d/cgroup", pid);
 	read_text(file, lines + 1, sizeof(lines) - 1);
 	own = strstr(lines, prefix);
-	if (!own)
-		return fail("%s names no version 2 cgroup", file);
+	if (!top || !own)
+		return false;
 
 	own += strlen(prefix);
 	own[strcspn(own, "\n")] = '\0';
-	if (snprintf(path, PATH_MAX, "%s%s", mount_point, own) >= PATH_MAX)
-		return fail("the path of this cgroup is too long");
+	return snprintf(path, PATH_MAX, "%s%s", top, strcmp(own, "/") ? own : "") < PATH_MAX;
+}
+
+int cgroup_of(pid_t pid, char *path)
+{
+	if (!cgroup_top())
+		return fail("cgroup v2 is not mounted: mount -t cgroup2 none /sys/fs/cgroup");
+	if (!cgroup_read(pid, path))
+		return fail("/proc/%d/cgroup names no version 2 cgroup that can be used", pid);
 	return 0;
+}
+
+/* The number by which sock_diag knows it.  No later cgroup gets the same. */
+__u64 cgroup_id(const char *path)
+{
+	struct stat folder;
+
+	return stat(path, &folder) ? 0 : folder.st_ino;
+}
+
+/* Is @pid at or below @path?  One that has exited stays listed, even in a removed cgroup. */
+enum place cgroup_place(const char *path, pid_t pid)
+{
+	size_t length = strlen(path);
+	char own[PATH_MAX];
+
+	if (!cgroup_read(pid, own) || !cgroup_id(own))
+		return NOWHERE;
+	return !strncmp(own, path, length) && strchr("/", own[length]) ? INSIDE : OUTSIDE;
 }
 
 /* Below that of @pid, so that its limits, and whoever stops it, still apply. */
@@ -89,7 +112,7 @@ int cgroup_join(const char *path, pid_t pid)
 	int error = 0;
 
 	if (procs < 0 || dprintf(procs, "%d", pid) < 0)
-		error = fail("cannot join the cgroup %s: %s", path, strerror(errno));
+		error = fail("cannot move process %d to %s: %s", pid, path, strerror(errno));
 	close(procs);
 	return error;
 }

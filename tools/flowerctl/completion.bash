@@ -15,7 +15,7 @@ _flowerctl()
 
 	for ((i = 1; i < cword; i++)); do
 		case ${words[i]} in
-		--only | --cc | --interval | --rate | --rtt | --peer | --time)
+		--only | --cc | --max-rate | --interval | --rate | --rtt | --peer | --time)
 			((i++))
 			continue
 			;;
@@ -41,14 +41,17 @@ _flowerctl()
 		_flowerctl_offer "send receive"
 		return
 		;;
-	--interval | --rate | --rtt | --peer | --time) return ;;
+	--max-rate | --interval | --rate | --rtt | --peer | --time) return ;;
 	esac
 
 	case $command:$cur in
-	:*) _flowerctl_offer "run attach status doctor test --help --version" ;;
-	run:-* | attach:*) _flowerctl_offer "--only --cc --no-mark --help" ;;
+	:*) _flowerctl_offer "run attach adopt status doctor test --help --version" ;;
+	run:-*) _flowerctl_offer "--only --cc --no-mark --max-rate --summary --help" ;;
+	attach:*) _flowerctl_offer "--only --cc --no-mark --max-rate --help" ;;
+	adopt:-*) _flowerctl_offer "--cc --no-mark --help" ;;
+	adopt:*) _pids ;;
 	run:*) _command_offset "$cword" ;;
-	status:*) _flowerctl_offer "--watch --interval --json --help" ;;
+	status:*) _flowerctl_offer "--watch --interval --json --prometheus --help" ;;
 	doctor:*) _flowerctl_offer "--rate --rtt --peer --json --help" ;;
 	test:-*) _flowerctl_offer "--only --no-mark --rate --rtt --time --help" ;;
 	test:*) _known_hosts_real -- "$cur" ;;

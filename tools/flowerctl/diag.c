@@ -29,6 +29,9 @@ enum {
 			 WANT(INET_DIAG_CONG) | WANT(INET_DIAG_TOS) | \
 			 WANT(INET_DIAG_TCLASS) | WANT(INET_DIAG_SKMEMINFO))
 
+/* Below this, whole milliseconds say too little. */
+#define COARSE_BASE_MS	10
+
 #define TOS_DSCP_MASK	0xfc
 #define DUMP_BYTES	32768	/* the most that netlink puts in one message */
 
@@ -105,6 +108,7 @@ static bool read_flow(struct flow *flow, const struct nlmsghdr *header)
 	ipv4 = read_endpoint(&flow->peer, msg->idiag_family, id->idiag_dst, id->idiag_dport);
 
 	copy_attribute(header, INET_DIAG_INFO, &flow->tcp, sizeof(flow->tcp));
+	copy_attribute(header, INET_DIAG_CGROUP_ID, &flow->cgroup_id, sizeof(flow->cgroup_id));
 	copy_attribute(header, INET_DIAG_CONG, flow->cc, sizeof(flow->cc) - 1);
 	copy_attribute(header, INET_DIAG_SKMEMINFO, memory, sizeof(memory));
 	copy_attribute(header, ipv4 ? INET_DIAG_TOS : INET_DIAG_TCLASS, &tos, sizeof(tos));
@@ -212,4 +216,13 @@ const struct flow *flows_find(const struct flows *flows, const struct flow *same
 	if (!flows->count)
 		return NULL;
 	return bsearch(same, flows->flow, flows->count, sizeof(*same), compare_cookies);
+}
+
+/* The stack's minimum falls far too low after a repair in a pause, and rises with a long queue. */
+__u32 flow_base_us(const struct flow *flow)
+{
+	if (flow->info.base_ms >= COARSE_BASE_MS)
+		return flow->info.base_ms * USEC_PER_MSEC;
+	/* It is all ones until there is a sample. */
+	return flow->tcp.tcpi_min_rtt == ~0U ? 0 : flow->tcp.tcpi_min_rtt;
 }

@@ -14,6 +14,7 @@
 #include <linux/const.h>
 #include <linux/tcp.h>
 
+#include "meter.h"
 #include "policy.h"
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
@@ -26,6 +27,7 @@
 #define BITS_PER_MBIT	1e6
 
 #define JSON_VERSION	1
+#define COMM_SIZE	16	/* of a process's name in the kernel */
 
 /* The default of the module's parameter. */
 #define FLOWER_TARGET_MS	10
@@ -49,7 +51,10 @@ enum option_id {
 	OPT_RTT		= BIT(6),
 	OPT_PEER	= BIT(7),
 	OPT_ONLY	= BIT(8),
-	OPT_TIME	= BIT(12),
+	OPT_TIME	= BIT(9),
+	OPT_SUMMARY	= BIT(10),
+	OPT_MAX_RATE	= BIT(11),
+	OPT_PROMETHEUS	= BIT(12),
 };
 
 struct options {
@@ -62,18 +67,22 @@ struct options {
 	double		phase_us;
 	char		peer_host[256];
 	const char	*peer_port;
+	const char	*summary_path;	/* or NULL */
 	char		**operands;	/* ends in NULL */
 };
 
 void options_parse(struct options *options, char **argv);
 void options_settle(struct options *options);
 bool parse_host(struct options *options, const char *text, const char *default_port);
+bool is_a_cap(double rate_bps);
 const char *option_name(unsigned int ids);
 __printf(1, 2) noreturn void usage_error(const char *format, ...);
 
 /* The commands, each in the file of its name.  They return the exit status. */
 int run_command(const struct options *options);
 int attach_command(const struct options *options);
+int adopt_command(const struct options *options);
+int serve_command(const struct options *options);
 int status_command(const struct options *options);
 int doctor_command(const struct options *options);
 int test_command(const struct options *options);
@@ -84,6 +93,7 @@ double parse_time_us(const char *text);
 
 /* text.c: output */
 __printf(1, 2) int fail(const char *format, ...);
+void turn_to_syslog(void);
 void make_printable(char *text);
 void print_json_string(const char *text);
 bool is_listed(const char *word, const char *list);
@@ -92,12 +102,25 @@ const char *quote_for_shell(char *quoted, const char *text);
 
 /* system.c: small readers, which print nothing */
 double now_us(void);
+double unix_time_s(void);
 bool read_text(const char *path, char *text, size_t size);
 void prepare_for_helpers(void);
 bool read_output(const char *const argv[], char *text, size_t size);
 void visit_inherited_fds(void (*visit)(int fd, const void *data), const void *data);
+void close_inherited_fds(void);
+bool is_tcp(int fd);
 
 /* cgroup.c: @path has PATH_MAX bytes */
+enum place {
+	NOWHERE,	/* the process has gone */
+	INSIDE,
+	OUTSIDE,
+};
+
+const char *cgroup_top(void);			/* NULL if not mounted */
+bool cgroup_read(pid_t pid, char *path);	/* cgroup_of(), but prints nothing */
+__u64 cgroup_id(const char *path);		/* 0 if it does not exist */
+enum place cgroup_place(const char *path, pid_t pid);
 int cgroup_of(pid_t pid, char *path);
 int cgroup_create(pid_t pid, char *path);
 int cgroup_open(const char *path, const char *file, int flags);
@@ -108,16 +131,17 @@ struct bpf_object;
 int controller_hold(const struct policy *policy);	/* returns a socket */
 struct bpf_object *policy_attach(const struct policy *policy, const char *cgroup);
 int policy_verify(const struct policy *policy);
-int programs_attach(const struct bpf_object *bpf, int cgroup, unsigned int flags);
+int programs_attach_beside(const struct bpf_object *bpf, int cgroup);
 
 /* receive.c */
 int receive_attach(int downloads, int cgroup);
 
+/* meter.c */
+int meter_attach(const struct policy *policy, int map, int cgroup);
+void meter_read(const struct bpf_object *bpf, struct meter *meter);
+
 /* target.c */
 unsigned int target_ms(void);
-
-/* janitor.c */
-int janitor_start(const char *cgroup, struct bpf_object *bpf, const char *cc);
 
 /* user.c */
 int become_sudo_caller(void);
@@ -130,7 +154,8 @@ struct endpoint {
 
 struct flow {
 	__u64			cookie;
-	__u32			inode;
+	__u64			cgroup_id;
+	__u32			inode;		/* 0 once its program has closed it */
 	struct endpoint		local;
 	struct endpoint		peer;
 	char			cc[CC_NAME_SIZE];
@@ -144,7 +169,7 @@ struct flow {
 	__u32			rcvbuf_bytes;
 	__u32			unread_bytes;
 	pid_t			pid;		/* 0 if unknown */
-	char			process[16];
+	char			process[COMM_SIZE];
 };
 
 struct flows {
@@ -153,21 +178,17 @@ struct flows {
 };
 
 bool can_see_downloads(void);
+__u32 flow_base_us(const struct flow *flow);	/* 0 if unknown */
 int flows_read(struct flows *flows);
 const struct flow *flows_find(const struct flows *flows, const struct flow *same);
 
-/* process.c */
+/* process.c: these print nothing */
+typedef void socket_visitor(pid_t pid, int fd, __u32 inode, void *data);
+
+void process_name(pid_t pid, char name[COMM_SIZE]);
+pid_t process_parent(pid_t pid);		/* 0 if unknown */
+void process_visit_sockets(pid_t pid, socket_visitor *visit, void *data);
 void flows_find_processes(struct flows *flows);
-
-/* limit.c: what holds a flow's rate where it is */
-struct limit {
-	const char *key;	/* for JSON */
-	const char *words;
-};
-
-const struct limit *flow_limit(const struct flow *before, const struct flow *now,
-			       double elapsed_us);
-const struct limit *download_limit(const struct flow *flow, double bytes);
 
 /* peer.c: these print nothing */
 struct peer {

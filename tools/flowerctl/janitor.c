@@ -1,45 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * "flowerctl run" becomes the command, so a second process does what is left:
- * it keeps the controller's module loaded, warns of what escapes the policy,
- * and removes the cgroup when the last process has left it.  The policy holds
- * without it.
+ * "flowerctl run" becomes the command, and "attach" ends before the service starts.
+ * So a second process does what is left: it keeps the controller's module loaded, warns
+ * of what escapes the policy, keeps the job's ledger, and at the end removes a command's
+ * cgroup or logs a service's summary.  The policy and the cap hold without it.
  */
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <bpf/libbpf.h>
 
-#include "flowerctl.h"
+#include "accounts.h"
 
 /* How often to retry while a nested run's cgroup is still in ours. */
 #define RETRY_MS	1000
 #define RETRIES		5
 
-struct ward {
-	const char	*cgroup;
-	const char	*cc;
-	int		events;		/* the cgroup's file cgroup.events */
-	int		refusals;	/* the BPF programs' ring buffer */
-	pid_t		pid;		/* of the command */
-	int		pidfd;
+enum {
+	COMMAND,	/* its pidfd */
+	EVENTS,		/* the cgroup's file cgroup.events */
+	REFUSALS,	/* the BPF programs' ring buffer */
+	WAITS
 };
 
-/* Reading also rearms poll(), which tells of the next change. */
-static bool is_populated(const struct ward *ward)
-{
-	char text[64] = "";
-
-	return pread(ward->events, text, sizeof(text) - 1, 0) > 0 && strstr(text, "populated 1");
-}
+struct janitor {
+	const struct job	*job;
+	struct pollfd		wait[WAITS];
+	struct ring_buffer	*ring;
+	struct family		family;
+	struct accounts		accounts;
+};
 
 static int warn_of_refusal(void *cc, void *port, size_t size)
 {
@@ -48,102 +42,136 @@ static int warn_of_refusal(void *cc, void *port, size_t size)
 	return 0;
 }
 
-/* A snap has systemd move it to a scope of its own.  A process that exits stays listed in ours. */
-static void warn_if_moved(const struct ward *ward)
+/* Until something happens, or the next look is due. */
+static void watch(struct janitor *janitor)
 {
-	char path[32], cgroups[4 * PATH_MAX];
+	double left_ms = LOOK_MS - (now_us() - janitor->accounts.ledger.look_us) / USEC_PER_MSEC;
 
-	snprintf(path, sizeof(path), "/proc/%d/cgroup", ward->pid);
-	read_text(path, cgroups, sizeof(cgroups));
-	if (*cgroups && !strstr(cgroups, strrchr(ward->cgroup, '/')))
-		fail("the command has moved to another cgroup, so %s",
-		     "its new connections are NOT in the background");
-}
-
-static void warn_until_exit(const struct ward *ward)
-{
-	struct ring_buffer *ring;
-	struct pollfd waits[] = {
-		{ .fd = ward->pidfd, .events = POLLIN },
-		{ .fd = ward->events, .events = POLLPRI },
-		{ .fd = ward->refusals, .events = POLLIN },
-	};
-
-	ring = ring_buffer__new(ward->refusals, warn_of_refusal, (void *)ward->cc, NULL);
-	while (!waits[0].revents) {
-		poll(waits, ARRAY_SIZE(waits) - !ring, -1);
-		if (waits[1].revents && !is_populated(ward)) {
-			warn_if_moved(ward);
-			waits[1].fd = -1;
-		}
-		if (ring)
-			ring_buffer__consume(ring);
+	if (left_ms > 0 && poll(janitor->wait, WAITS, left_ms + 1) <= 0)
+		left_ms = 0;
+	if (janitor->ring)
+		ring_buffer__consume(janitor->ring);
+	if (left_ms <= 0 || janitor->wait[EVENTS].revents)
+		janitor->accounts.ledger.escapes += warn_of_escapes(&janitor->family, janitor->job);
+	if (janitor->wait[COMMAND].revents) {
+		janitor->wait[COMMAND] = (struct pollfd){ .fd = -1 };
+		/* Whoever reads our warnings must not wait for a daemon that it left behind. */
+		turn_to_syslog();
 	}
+	if (left_ms <= 0)
+		accounts_update(&janitor->accounts, janitor->job);
 }
 
-static void remove_when_empty(const struct ward *ward)
+/* Reading also rearms poll(), which tells of the next change.  It fails once the cgroup is gone. */
+static bool has_event(const struct janitor *janitor, const char *event)
 {
-	struct pollfd events = { .fd = ward->events, .events = POLLPRI };
+	char text[64] = "";
 
-	while (is_populated(ward))
-		poll(&events, 1, -1);
+	return pread(janitor->wait[EVENTS].fd, text, sizeof(text) - 1, 0) > 0 &&
+	       strstr(text, event);
+}
 
-	for (int tries = 0; rmdir(ward->cgroup) && errno == EBUSY && tries < RETRIES; tries++)
+static void watch_command(struct janitor *janitor)
+{
+	const char *cgroup = janitor->job->cgroup;
+
+	while (has_event(janitor, "populated 1") || janitor->wait[COMMAND].fd >= 0) {
+		/* A cgroup that someone else has removed would wake us without end. */
+		if (!has_event(janitor, "populated"))
+			janitor->wait[EVENTS].fd = -1;
+		watch(janitor);
+	}
+	for (int tries = 0; rmdir(cgroup) && errno == EBUSY && tries < RETRIES; tries++)
 		poll(NULL, 0, RETRY_MS);
 }
 
-static void close_unless_stderr(int fd, const void *unused)
+/* Its cgroup is empty between its commands, and systemd removes it at the end. */
+static void watch_service(struct janitor *janitor)
 {
-	if (fd != STDERR_FILENO)
-		close(fd);
-}
+	struct accounts *accounts = &janitor->accounts;
+	double end_us = now_us();
 
-static noreturn void janitor(const struct ward *ward)
-{
-	/* Keep no pipe from reaching its end, and no file system busy. */
-	visit_inherited_fds(close_unless_stderr, NULL);
-	if (chdir("/"))
-		fail("cannot leave the working directory: %s", strerror(errno));
-	signal(SIGPIPE, SIG_IGN);
+	while (has_event(janitor, "populated") && !accounts->is_over) {
+		bool is_running = has_event(janitor, "populated 1") || accounts->ledger.escapes;
 
-	warn_until_exit(ward);
-	close(STDERR_FILENO);
-	remove_when_empty(ward);
-	_exit(EXIT_SUCCESS);
-}
-
-/* In its own session and forked twice, so it is neither the command's job nor its child. */
-int janitor_start(const char *cgroup, struct bpf_object *bpf, const char *cc)
-{
-	const struct ward ward = {
-		.cgroup = cgroup,
-		.cc = cc,
-		.events = cgroup_open(cgroup, "cgroup.events", O_RDONLY),
-		.refusals = bpf_object__find_map_fd_by_name(bpf, "refusals"),
-		.pid = getpid(),
-		.pidfd = syscall(SYS_pidfd_open, getpid(), 0),
-	};
-	int status = 0;
-	pid_t child;
-
-	if (ward.events < 0 || ward.pidfd < 0)
-		return fail("cannot watch over the command: %s", strerror(errno));
-
-	/* From here on, a change is the command's joining or leaving. */
-	is_populated(&ward);
-
-	child = fork();
-	if (child < 0)
-		return fail("cannot start a process: %s", strerror(errno));
-
-	if (!child) {
-		setsid();
-		child = fork();
-		if (!child)
-			janitor(&ward);
-		_exit(child < 0);
+		watch(janitor);
+		if (is_running)
+			end_us = now_us();
 	}
 
-	waitpid(child, &status, 0);
-	return status ? fail("cannot start a second process") : 0;
+	accounts_update(accounts, janitor->job);
+	while (accounts->ledger.is_draining) {
+		poll(NULL, 0, LOOK_MS);
+		accounts_update(accounts, janitor->job);
+		end_us = now_us();
+	}
+	summary_print(&accounts->ledger, end_us - accounts->ledger.start_us);
+}
+
+void janitor_work(const struct job *job)
+{
+	int refusals = bpf_object__find_map_fd_by_name(job->bpf, "refusals");
+	struct janitor janitor = {
+		.job = job,
+		.wait[COMMAND] = { .fd = job->pid ? job->pidfd : -1, .events = POLLIN },
+		.wait[EVENTS] = {
+			.fd = cgroup_open(job->cgroup, "cgroup.events", O_RDONLY),
+			.events = POLLPRI,
+		},
+		.ring = ring_buffer__new(refusals, warn_of_refusal, (void *)job->policy->cc, NULL),
+	};
+
+	janitor.wait[REFUSALS] = (struct pollfd){ janitor.ring ? refusals : -1, POLLIN };
+	if (job->uses_syslog)
+		turn_to_syslog();
+	/* systemd stops a unit by sending this to all of it, and the job has yet to read. */
+	if (job->is_awaited)
+		signal(SIGTERM, SIG_IGN);
+	accounts_open(&janitor.accounts, job);
+	if (job->pid)
+		watch_command(&janitor);
+	else
+		watch_service(&janitor);
+}
+
+struct start {
+	const struct job	*job;
+	int			go[2];	/* a pipe, which gets a byte once the job has begun */
+};
+
+/* systemd kills what is left in a unit.  The journal still gives it our standard error. */
+static int stand_apart(const void *data)
+{
+	const struct start *start = data;
+
+	return start->job->is_apart ? cgroup_join(cgroup_top(), getpid()) : 0;
+}
+
+static void work_once_begun(const void *data)
+{
+	const struct start *start = data;
+	char byte;
+
+	close(start->go[1]);
+	if (read(start->go[0], &byte, 1) == 1)
+		janitor_work(start->job);
+}
+
+/* And only then move @job->pid, if any, into the cgroup, so that the janitor stays outside. */
+int janitor_start(const struct job *job)
+{
+	struct start start = { .job = job };
+	int error;
+
+	if (pipe2(start.go, O_CLOEXEC))
+		return fail("cannot open a pipe: %s", strerror(errno));
+
+	error = detach(stand_apart, work_once_begun, &start);
+	if (!error && job->pid)
+		error = cgroup_join(job->cgroup, job->pid);
+	if (!error && write(start.go[1], "", 1) != 1)
+		error = fail("cannot start a second process: %s", strerror(errno));
+	close(start.go[0]);
+	close(start.go[1]);
+	return error;
 }

@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Say what limits a flow, from two readings of it. */
-#include "flowerctl.h"
+/*
+ * Say what limits a flow, from two readings of it.  Where that is its controller, the first
+ * answer is "link", and rows_settle_limits() then asks whether there is a rival.
+ */
+#include <string.h>
+
+#include "reading.h"
 
 /*
  * The kernel times each stall.  A paced sender spreads its data over the round
@@ -9,8 +14,14 @@
  */
 #define STALLED_SHARE	0.1
 
-static const struct limit link_limit = { "link", "filling the link" };
-static const struct limit rival_limit = { "yielding", "yielding" };
+/* The end of struct flower_info's scale: for flower, a queue of three times its target. */
+#define LONG_QUEUE_ERROR	(-10000)
+
+#define WINDOW_UNITS_PER_PACKET	256
+
+static const struct limit link_limit = { "link", "filling the link", true };
+const struct limit rival_limit = { "yielding", "yielding", true };
+static const struct limit cap_limit = { "max_rate", "--max-rate" };
 static const struct limit application_limit = { "application", "the application" };
 static const struct limit send_buffer_limit = { "send_buffer", "the send buffer" };
 static const struct limit receiver_limit = { "receive_window", "the receiver's window" };
@@ -57,7 +68,7 @@ const struct limit *flow_limit(const struct flow *before, const struct flow *now
 	if (is_drained(before))
 		return supply_limit(before);
 
-	return now->info.state == FLOWER_YIELDING ? &rival_limit : &link_limit;
+	return &link_limit;
 }
 
 static const struct limit server_limit = { "server", "the server" };
@@ -76,8 +87,28 @@ static bool is_well_below(__u32 bytes, __u32 other_bytes)
 	return bytes < other_bytes / 4 * 3;
 }
 
+/* A download that yields gets a packet or two a round trip, which may outlast the interval. */
+static bool is_between_windows(const struct flow *flow)
+{
+	const struct download_report *download = &flow->download;
+
+	return download->info.state == FLOWER_YIELDING &&
+	       flow->tcp.tcpi_last_data_recv * USEC_PER_MSEC <
+	       2.0 * (download->base_us + download->info.qdelay_us);
+}
+
+/* What flower's window lets come.  The one that is offered shrinks to what the server uses. */
+static double allowed_bytes(const struct flow *flow, double elapsed_us)
+{
+	const struct download_report *download = &flow->download;
+	double packets = (double)download->info.window / WINDOW_UNITS_PER_PACKET;
+
+	return packets * flow->tcp.tcpi_rcv_mss * elapsed_us /
+	       (download->base_us + download->info.qdelay_us + 1);
+}
+
 /* @bytes came between the two readings. */
-const struct limit *download_limit(const struct flow *flow, double bytes)
+const struct limit *download_limit(const struct flow *flow, double bytes, double elapsed_us)
 {
 	const struct download_report *download = &flow->download;
 
@@ -90,11 +121,65 @@ const struct limit *download_limit(const struct flow *flow, double bytes)
 	if (flow->unread_bytes > flow->rcvbuf_bytes / 4 &&
 	    (!bytes || is_well_below(download->offered_bytes, download->wanted_bytes)))
 		return &application_limit;
-	if (bytes && download->info.state == FLOWER_YIELDING)
-		return &rival_limit;
-	if (!bytes || is_well_below(download->used_bytes, download->offered_bytes))
+	if (!bytes && !is_between_windows(flow))
+		return &server_limit;
+	if (download->info.state == FLOWER_YIELDING)
+		return &link_limit;
+	if (is_well_below(download->used_bytes, download->offered_bytes))
 		return &server_limit;
 	if (is_well_below(download->offered_bytes, download->wanted_bytes))
 		return &receive_buffer_limit;
-	return &link_limit;
+	return bytes < allowed_bytes(flow, elapsed_us) / 2 ? &server_limit : &link_limit;
+}
+
+static bool gives_way_to_long_queue(const struct flower_info *info)
+{
+	return info->state == FLOWER_YIELDING && info->error <= LONG_QUEUE_ERROR;
+}
+
+/*
+ * Connections to one peer share a bottleneck.  On an idle link each cuts now and then for
+ * the others' sake, briefly and at a short queue.  Beside a rival each tries now and then to
+ * come back.  So it takes one that has met a long queue, or most of them staying down.
+ */
+static bool has_rival(const struct rows *rows, const struct flow *flow, enum direction way)
+{
+	int votes = 0;
+
+	for (size_t i = 0; i < rows->count; i++) {
+		const struct way *other = &rows->row[i].way[way];
+		bool stays_down = other->old_info->state == FLOWER_YIELDING &&
+				  other->info->state == FLOWER_YIELDING;
+
+		if (!other->limit->wants_more ||
+		    strcmp(rows->row[i].flow->peer.address, flow->peer.address))
+			continue;
+		if (gives_way_to_long_queue(other->old_info) ||
+		    gives_way_to_long_queue(other->info))
+			return true;
+		votes += stays_down ? 1 : -1;
+	}
+	return votes > 0;
+}
+
+static const struct limit *settled_limit(const struct rows *rows, const struct row *row,
+					 enum direction way)
+{
+	const struct limit *own = row->way[way].limit;
+
+	if (row->job && row->job->ledger.way[way].is_capped &&
+	    (own->wants_more || own == &receive_buffer_limit))
+		return &cap_limit;
+	if (!own->wants_more)
+		return own;
+	return has_rival(rows, row->flow, way) ? &rival_limit : &link_limit;
+}
+
+/* What no connection can tell by itself. */
+void rows_settle_limits(struct rows *rows)
+{
+	for (size_t i = 0; i < rows->count; i++) {
+		for (enum direction way = 0; way < WAYS; way++)
+			rows->row[i].way[way].limit = settled_limit(rows, &rows->row[i], way);
+	}
 }

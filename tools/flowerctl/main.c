@@ -8,15 +8,19 @@
 
 #include "flowerctl.h"
 
+#define OPT_POLICY	(OPT_CC | OPT_NO_MARK | OPT_ONLY | OPT_MAX_RATE)
+
 static const struct command {
 	const char	*name;
 	int		(*run)(const struct options *options);
 	unsigned int	options;
 	bool		has_operands;
 } commands[] = {
-	{ "run",    run_command,    OPT_CC | OPT_NO_MARK | OPT_ONLY, true },
-	{ "attach", attach_command, OPT_CC | OPT_NO_MARK | OPT_ONLY, true },
-	{ "status", status_command, OPT_JSON | OPT_WATCH | OPT_INTERVAL },
+	{ "run",    run_command,    OPT_POLICY | OPT_SUMMARY, true },
+	{ "attach", attach_command, OPT_POLICY, true },
+	{ "adopt",  adopt_command,  OPT_CC | OPT_NO_MARK, true },
+	{ "serve",  serve_command },
+	{ "status", status_command, OPT_JSON | OPT_PROMETHEUS | OPT_WATCH | OPT_INTERVAL },
 	{ "doctor", doctor_command, OPT_JSON | OPT_RATE | OPT_RTT | OPT_PEER },
 	{ "test",   test_command,   OPT_NO_MARK | OPT_ONLY | OPT_RATE | OPT_RTT | OPT_TIME, true },
 };

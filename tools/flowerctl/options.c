@@ -9,6 +9,9 @@
 #include "flowerctl.h"
 
 #define MAX_RATE_BPS	100e9
+/* Below a few packets a second, TCP's timers set the rate.  BPF's pacing ends at 17 Gbit/s. */
+#define MIN_CAP_BPS	50e3
+#define MAX_CAP_BPS	10e9
 #define MAX_RTT_US	(10 * USEC_PER_SEC)
 #define MIN_INTERVAL_US	(100 * USEC_PER_MSEC)
 #define MAX_INTERVAL_US	(3600 * USEC_PER_SEC)
@@ -16,24 +19,32 @@
 #define MAX_PHASE_US	(600 * USEC_PER_SEC)
 
 static const char help[] =
-	"Usage: flowerctl run [--only WAY] [--cc NAME] [--no-mark] [--] COMMAND [ARGUMENT...]\n"
-	"       flowerctl attach [--only WAY] [--cc NAME] [--no-mark] UNIT\n"
-	"       flowerctl status [--watch] [--interval TIME] [--json]\n"
+	"Usage: flowerctl run [--only WAY] [--cc NAME] [--no-mark] [--max-rate RATE]\n"
+	"                     [--summary[=FILE]] [--] COMMAND [ARGUMENT...]\n"
+	"       flowerctl attach [--only WAY] [--cc NAME] [--no-mark] [--max-rate RATE]\n"
+	"                        UNIT\n"
+	"       flowerctl adopt [--cc NAME] [--no-mark] PID\n"
+	"       flowerctl status [--watch] [--interval TIME] [--json | --prometheus]\n"
 	"       flowerctl doctor [--rate RATE] [--rtt TIME] [--peer HOST:PORT] [--json]\n"
 	"       flowerctl test [--only WAY] [--no-mark] [--rate RATE] [--rtt TIME]\n"
 	"                      [--time TIME] HOST[:PORT]\n"
 	"\n"
 	"Run TCP transfers in the background, and see that it works.\n"
 	"\n"
-	"  run      run a command and its children in the background (needs sudo)\n"
+	"  run      run a command and its children in the background\n"
 	"  attach   the same for a systemd unit, from its ExecStartPre=\n"
-	"  status   list background connections and what limits each\n"
+	"  adopt    the same for a running process, and what its open connections send\n"
+	"  status   list background connections and jobs, and what limits each\n"
 	"  doctor   find what would defeat a background transfer, and print the fix\n"
 	"  test     measure how it works on this link, against an iperf3 server\n"
+	"\n"
+	"adopt and test need sudo.  So does run, unless flowerctl.socket is enabled.\n"
 	"\n"
 	"  --only WAY        send or receive: leave the other direction as it is\n"
 	"  --cc NAME         the controller (default: flower); others only send\n"
 	"  --no-mark         do not mark packets DSCP LE\n"
+	"  --max-rate RATE   cap the whole job in each direction, such as 500kbit\n"
+	"  --summary[=FILE]  at the end, say what the job did; to FILE, as JSON\n"
 	"  --watch           repeat until interrupted\n"
 	"  --interval TIME   measure rates over TIME (default: 2s)\n"
 	"  --rate RATE       the link's rate, such as 50Mbit\n"
@@ -41,6 +52,7 @@ static const char help[] =
 	"  --peer HOST:PORT  connect there to look for a split-TCP proxy\n"
 	"  --time TIME       the length of each of the test's six phases (default: 40s)\n"
 	"  --json            print JSON, one object a line\n"
+	"  --prometheus      print metrics for node_exporter's textfile collector\n"
 	"  -h, --help        print this help\n"
 	"  -V, --version     print the version\n"
 	"\n"
@@ -50,6 +62,9 @@ static const struct option long_options[] = {
 	{ "cc",		required_argument,	NULL, OPT_CC },
 	{ "only",	required_argument,	NULL, OPT_ONLY },
 	{ "no-mark",	no_argument,		NULL, OPT_NO_MARK },
+	{ "max-rate",	required_argument,	NULL, OPT_MAX_RATE },
+	{ "summary",	optional_argument,	NULL, OPT_SUMMARY },
+	{ "prometheus",	no_argument,		NULL, OPT_PROMETHEUS },
 	{ "json",	no_argument,		NULL, OPT_JSON },
 	{ "watch",	no_argument,		NULL, OPT_WATCH },
 	{ "interval",	required_argument,	NULL, OPT_INTERVAL },
@@ -113,7 +128,7 @@ bool parse_host(struct options *options, const char *text, const char *default_p
 			return false;
 		rest = text + length + 1;
 	} else {
-		length = colon && colon == strrchr(text, ':') ? (size_t)(colon - text) : strlen(text);
+		length = colon == strrchr(text, ':') ? strcspn(text, ":") : strlen(text);
 		rest = text + length;
 	}
 	if (!length || length >= sizeof(options->peer_host) ||
@@ -124,6 +139,11 @@ bool parse_host(struct options *options, const char *text, const char *default_p
 	options->peer_host[length] = '\0';
 	options->peer_port = *rest ? rest + 1 : default_port;
 	return true;
+}
+
+bool is_a_cap(double rate_bps)
+{
+	return rate_bps >= MIN_CAP_BPS && rate_bps <= MAX_CAP_BPS;
 }
 
 static void parse_value(struct options *options, enum option_id id, const char *text)
@@ -139,6 +159,16 @@ static void parse_value(struct options *options, enum option_id id, const char *
 		break;
 	case OPT_NO_MARK:
 		options->policy.mark = false;
+		break;
+	case OPT_MAX_RATE:
+		if (!is_a_cap(parse_rate_bps(text)))
+			usage_error("--max-rate '%s': give a rate from 50kbit to 10Gbit", text);
+		options->policy.max_rate_bps = parse_rate_bps(text);
+		break;
+	case OPT_SUMMARY:
+		if (text && !*text)
+			usage_error("--summary= needs the name of a file");
+		options->summary_path = text;
 		break;
 	case OPT_INTERVAL:
 		options->interval_us = parse_time_us(text);
@@ -166,6 +196,7 @@ static void parse_value(struct options *options, enum option_id id, const char *
 			usage_error("--time '%s': give a time from 4s to 600s", text);
 		break;
 	case OPT_JSON:
+	case OPT_PROMETHEUS:
 	case OPT_WATCH:
 		break;
 	}
@@ -178,11 +209,16 @@ void options_settle(struct options *options)
 	struct policy *policy = &options->policy;
 	bool is_flower = !strcmp(policy->cc, "flower");
 
+	if (options->given & OPT_PROMETHEUS && options->given & (OPT_JSON | OPT_WATCH))
+		usage_error("--prometheus goes with neither --json nor --watch");
 	if (options->only_receive && !is_flower)
 		usage_error("only flower can receive in the background: drop --cc");
 	/* The mark would hold back what the program sends. */
 	if (options->only_receive)
-		*policy = (struct policy){ .receive = DOWNLOAD_STEERED };
+		*policy = (struct policy){
+			.receive = DOWNLOAD_STEERED,
+			.max_rate_bps = policy->max_rate_bps,
+		};
 	else if (options->given & OPT_ONLY)
 		policy->receive = DOWNLOAD_ONLY_SEND;
 	else if (!is_flower)

@@ -6,7 +6,8 @@
  *   flower_sockopt  stops the program from undoing it
  *   flower_create   keeps out MPTCP, which would undo it
  *
- * They also set the window of a download, as receive.bpf.c has worked it out.
+ * They also set the window of a download, as receive.bpf.c has worked it out, and hold
+ * a connection to its share of --max-rate, as meter.bpf.c has.
  * Only stable context fields are used, so the kernel needs no BTF.
  */
 #include <linux/errno.h>
@@ -17,6 +18,7 @@
 #include "policy.h"
 
 #define DOWNLOAD_CONTROLLER struct flower
+#include "bpf/share.h"
 #include "bpf/window.h"
 
 /* Values of bpf_sockopt.optlen that are verdicts. */
@@ -76,7 +78,7 @@ static __always_inline void crawl(struct bpf_sock_ops *ops)
 SEC("sockops")
 int flower_sockops(struct bpf_sock_ops *ops)
 {
-	window_sockops(ops, policy.receive);
+	window_sockops(ops, policy.receive, policy.max_rate_bps ? share_sockops(ops) : U32_MAX);
 	if (!*policy.cc)
 		return ALLOW;
 

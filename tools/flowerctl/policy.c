@@ -40,7 +40,7 @@ int controller_hold(const struct policy *policy)
  * Not through a link, so the programs stay for as long as the cgroup does,
  * whatever becomes of us.  Returns -1 with errno set.
  */
-int programs_attach(const struct bpf_object *bpf, int cgroup, unsigned int flags)
+static int programs_attach(const struct bpf_object *bpf, int cgroup, unsigned int flags)
 {
 	struct bpf_program *program;
 
@@ -50,6 +50,54 @@ int programs_attach(const struct bpf_object *bpf, int cgroup, unsigned int flags
 			return -1;
 	}
 	return 0;
+}
+
+/* The kernel's BPF_CGROUP_MAX_PROGS. */
+#define MOST_PROGRAMS	64
+
+/* A service that restarts in the same cgroup would gather them. */
+static void detach_namesakes(const struct bpf_program *program, int cgroup)
+{
+	enum bpf_attach_type type = bpf_program__expected_attach_type(program);
+	__u32 ids[MOST_PROGRAMS], count = MOST_PROGRAMS;
+
+	if (bpf_prog_query(cgroup, type, 0, NULL, ids, &count))
+		return;
+	for (__u32 i = 0; i < count; i++) {
+		int old = bpf_prog_get_fd_by_id(ids[i]);
+		struct bpf_prog_info info = {};
+		__u32 size = sizeof(info);
+
+		if (!bpf_obj_get_info_by_fd(old, &info, &size) &&
+		    !strcmp(info.name, bpf_program__name(program)))
+			bpf_prog_detach2(old, cgroup, type);
+		close(old);
+	}
+}
+
+/*
+ * systemd filters and counts a unit's packets at the same hooks, so ours go beside its
+ * programs.  Returns 0 or a negative errno, as libbpf does.
+ */
+int programs_attach_beside(const struct bpf_object *bpf, int cgroup)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, bpf)
+		detach_namesakes(program, cgroup);
+	return programs_attach(bpf, cgroup, BPF_F_ALLOW_MULTI) ? -errno : 0;
+}
+
+/* Only a cap depends on it. */
+static int meter_job(struct policy_bpf *bpf, int cgroup)
+{
+	const struct policy *policy = &bpf->data->policy;
+
+	if (!meter_attach(policy, bpf_map__fd(bpf->maps.meter), cgroup))
+		return 0;
+	fail("bytes can be neither counted nor capped: the kernel refused the BPF programs: %s",
+	     strerror(errno));
+	return policy->max_rate_bps ? -1 : 0;
 }
 
 /* A command that only sent in the background must still run where downloads cannot. */
@@ -77,7 +125,7 @@ static int attach_policy(struct policy_bpf *bpf, const char *cgroup)
 	if (dir < 0)
 		return fail("cannot open the cgroup %s: %s", cgroup, strerror(errno));
 
-	error = steer_downloads(bpf, dir);
+	error = steer_downloads(bpf, dir) ?: meter_job(bpf, dir);
 	if (!error && programs_attach(bpf->obj, dir, BPF_F_ALLOW_OVERRIDE))
 		error = fail("cannot attach a BPF program to %s: %s", cgroup, strerror(errno));
 	close(dir);

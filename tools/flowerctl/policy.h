@@ -13,11 +13,13 @@
  * @cc: name of the congestion controller; empty to leave sending as it is
  * @mark: whether to set DSCP LE
  * @receive: enum download_control
+ * @max_rate_bps: the cap on all of them together, in each direction; 0 if none
  */
 struct policy {
 	char	cc[CC_NAME_SIZE];
 	__u32	mark;
 	__u32	receive;
+	__u64	max_rate_bps;
 };
 
 #endif /* POLICY_H */

@@ -1,30 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Find the process behind each socket.  Only root can see those of other users. */
+/* What /proc says of processes.  Only root can see the sockets of other users. */
 #include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "flowerctl.h"
 
-static void claim(struct flows *flows, __u32 inode, pid_t pid)
+void process_name(pid_t pid, char name[COMM_SIZE])
 {
 	char path[32];
 
-	for (size_t i = 0; i < flows->count; i++) {
-		struct flow *flow = &flows->flow[i];
-
-		if (flow->inode != inode)
-			continue;
-
-		/* Of a server and its worker, which share the socket, name the later. */
-		flow->pid = pid;
-		snprintf(path, sizeof(path), "/proc/%d/comm", pid);
-		read_text(path, flow->process, sizeof(flow->process));
-	}
+	snprintf(path, sizeof(path), "/proc/%d/comm", pid);
+	read_text(path, name, COMM_SIZE);
 }
 
-static void claim_sockets_of(struct flows *flows, pid_t pid)
+pid_t process_parent(pid_t pid)
+{
+	char path[32], fields[256];
+	const char *after_name;
+	pid_t parent;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	read_text(path, fields, sizeof(fields));
+	/* The name may have brackets of its own. */
+	after_name = strrchr(fields, ')');
+	return after_name && sscanf(after_name, ") %*c %d", &parent) == 1 ? parent : 0;
+}
+
+void process_visit_sockets(pid_t pid, socket_visitor *visit, void *data)
 {
 	const struct dirent *entry;
 	char path[32];
@@ -41,9 +46,25 @@ static void claim_sockets_of(struct flows *flows, pid_t pid)
 
 		if (readlinkat(dirfd(fds), entry->d_name, target, sizeof(target) - 1) > 0 &&
 		    sscanf(target, "socket:[%u]", &inode) == 1)
-			claim(flows, inode, pid);
+			visit(pid, atoi(entry->d_name), inode, data);
 	}
 	closedir(fds);
+}
+
+static void claim(pid_t pid, int fd, __u32 inode, void *data)
+{
+	struct flows *flows = data;
+
+	for (size_t i = 0; i < flows->count; i++) {
+		struct flow *flow = &flows->flow[i];
+
+		if (flow->inode != inode)
+			continue;
+
+		/* Of a server and its worker, which share the socket, name the later. */
+		flow->pid = pid;
+		process_name(pid, flow->process);
+	}
 }
 
 void flows_find_processes(struct flows *flows)
@@ -58,7 +79,7 @@ void flows_find_processes(struct flows *flows)
 		pid_t pid = atoi(entry->d_name);
 
 		if (pid > 0)
-			claim_sockets_of(flows, pid);
+			process_visit_sockets(pid, claim, flows);
 	}
 	closedir(proc);
 }

@@ -3,105 +3,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "flowerctl.h"
+#include "reading.h"
 
 #define CLEAR_SCREEN	"\033[H\033[J"
 #define PEER_SIZE	(INET6_ADDRSTRLEN + sizeof("[]:65535"))
-/* TCP's initial window, which no controller holds back. */
-#define CHATTER_BYTES	15000
-
-struct reading {
-	struct flows	flows;
-	double		time_us;
-};
-
-/* One direction of a connection. */
-struct way {
-	const char		*name;
-	const char		*cc;		/* NULL unless it is in the background */
-	const struct flower_info *info;
-	const struct limit	*limit;
-	double			bytes;
-	double			rate_bps;
-	__u32			base_us;
-};
-
-struct row {
-	const struct flow	*flow;
-	struct way		send;
-	struct way		receive;
-};
-
-static const struct limit unsent_limit = { "only_receive", "NOT CONTROLLED: --only receive" };
-
-static int take_reading(struct reading *reading)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	reading->time_us = now.tv_sec * USEC_PER_SEC + now.tv_nsec / 1e3;
-	return flows_read(&reading->flows);
-}
-
-/* The kernel's minimum is all ones until it has a sample. */
-static __u32 base_rtt_us(const struct flow *flow)
-{
-	return flow->tcp.tcpi_min_rtt == ~0U ? 0 : flow->tcp.tcpi_min_rtt;
-}
-
-static struct way sending(const struct flow *old, const struct flow *flow, double elapsed_us)
-{
-	double bytes = flow->tcp.tcpi_bytes_acked - old->tcp.tcpi_bytes_acked;
-
-	return (struct way){
-		.name = "send",
-		.cc = flow->sends ? flow->cc : NULL,
-		.info = &flow->info,
-		.limit = flow->sends ? flow_limit(old, flow, elapsed_us) : &unsent_limit,
-		.bytes = bytes,
-		.rate_bps = 8 * bytes * USEC_PER_SEC / elapsed_us,
-		.base_us = base_rtt_us(flow),
-	};
-}
-
-static struct way receiving(const struct flow *old, const struct flow *flow, double elapsed_us)
-{
-	double bytes = flow->tcp.tcpi_bytes_received - old->tcp.tcpi_bytes_received;
-
-	return (struct way){
-		.name = "receive",
-		.cc = flow->download.control == DOWNLOAD_STEERED ? "flower" : NULL,
-		.info = &flow->download.info,
-		.limit = download_limit(flow, bytes),
-		.bytes = bytes,
-		.rate_bps = 8 * bytes * USEC_PER_SEC / elapsed_us,
-		.base_us = flow->download.base_us ?: base_rtt_us(flow),
-	};
-}
-
-static struct row make_row(const struct reading *before, const struct reading *now, size_t index)
-{
-	static const struct flow unborn;
-	const struct flow *flow = &now->flows.flow[index];
-	const struct flow *old = flows_find(&before->flows, flow) ?: &unborn;
-	double elapsed_us = now->time_us - before->time_us;
-
-	return (struct row){
-		.flow = flow,
-		.send = sending(old, flow, elapsed_us),
-		.receive = receiving(old, flow, elapsed_us),
-	};
-}
 
 static void print_json_way(const struct way *way)
 {
 	printf("\"controlled\":%s,\"rate_bps\":%.0f", way->cc ? "true" : "false", way->rate_bps);
 	printf(",\"base_rtt_us\":%u,\"qdelay_us\":%u", way->base_us, way->info->qdelay_us);
 	printf(",\"mode\":\"%s\"", way->info->mode == FLOWER_MODE_OWD ? "owd" : "rtt");
-	printf(",\"limit\":\"%s\"", way->limit->key);
+	printf(",\"limit\":\"%s\",\"bytes\":%.0f", way->limit->key, way->total_bytes);
 }
 
 static void print_json_row(const struct row *row)
@@ -114,27 +28,60 @@ static void print_json_row(const struct row *row)
 	} else {
 		printf("{\"pid\":null,\"process\":null");
 	}
+	if (row->job)
+		printf(",\"job\":%llu", (unsigned long long)row->job->id);
+	else
+		printf(",\"job\":null");
 	printf(",\"local_address\":\"%s\",\"local_port\":%u", flow->local.address,
 	       flow->local.port);
 	printf(",\"peer_address\":\"%s\",\"peer_port\":%u,\"cc\":", flow->peer.address,
 	       flow->peer.port);
 	print_json_string(flow->cc);
 	printf(",\"marked\":%s,", flow->marked ? "true" : "false");
-	print_json_way(&row->send);
+	print_json_way(&row->way[SEND]);
 	printf(",\"receive\":{");
-	print_json_way(&row->receive);
+	print_json_way(&row->way[RECEIVE]);
 	printf("}}");
 }
 
-static void print_json(const struct reading *before, const struct reading *now)
+static void print_json_job(const struct rows *rows, const struct listed_job *job)
 {
-	printf("{\"version\":%d,\"sockets\":[", JSON_VERSION);
-	for (size_t i = 0; i < now->flows.count; i++) {
-		struct row row = make_row(before, now, i);
+	const struct ledger *ledger = &job->ledger;
 
+	printf("{\"id\":%llu,\"name\":", (unsigned long long)job->id);
+	print_json_string(ledger->name);
+	printf(",\"elapsed_us\":%.0f,\"connections\":%u,\"escapes\":%u",
+	       rows->now->time_us - ledger->start_us, rows_sum(rows, job, SEND).connections,
+	       ledger->escapes);
+	for (enum direction way = 0; way < WAYS; way++) {
+		struct sum sum = rows_sum(rows, job, way);
+
+		printf(",\"%s\":{\"bytes\":%.0f,\"yielding_us\":%.0f,\"rate_bps\":%.0f",
+		       way_names[way], ledger->way[way].bytes, ledger->way[way].yielding_us,
+		       sum.rate_bps);
+		if (sum.moving)
+			printf(",\"qdelay_us\":%.0f}", sum.queue_us);
+		else
+			printf(",\"qdelay_us\":null}");
+	}
+	putchar('}');
+}
+
+static void print_json(const struct rows *rows)
+{
+	const struct jobs *jobs = &rows->now->jobs;
+
+	printf("{\"version\":%d,\"time\":%.3f,\"sockets\":[", JSON_VERSION, unix_time_s());
+	for (size_t i = 0; i < rows->count; i++) {
 		if (i)
 			putchar(',');
-		print_json_row(&row);
+		print_json_row(&rows->row[i]);
+	}
+	printf("],\"jobs\":[");
+	for (size_t i = 0; i < jobs->count; i++) {
+		if (i)
+			putchar(',');
+		print_json_job(rows, &jobs->job[i]);
 	}
 	puts("]}");
 }
@@ -161,8 +108,10 @@ static int widest_peer(const struct flows *flows)
 	return widest;
 }
 
-static void print_table_way(const struct flow *flow, const struct way *way, int peer_width)
+static void print_table_way(const struct row *row, enum direction direction, int peer_width)
 {
+	const struct way *way = &row->way[direction];
+	const struct flow *flow = row->flow;
 	char process[32] = "-", queue[16] = "-", peer[PEER_SIZE];
 
 	if (flow->pid)
@@ -175,8 +124,9 @@ static void print_table_way(const struct flow *flow, const struct way *way, int 
 		snprintf(queue, sizeof(queue), "%.0f ms", way->info->qdelay_us / USEC_PER_MSEC);
 
 	printf("%-20s %-*s  %-7s  %-12s %-4s %7.2f %6.0f ms %8s  %s\n", process, peer_width, peer,
-	       way->name, way->cc ?: "-", flow->marked ? "LE" : "-", way->rate_bps / BITS_PER_MBIT,
-	       way->base_us / USEC_PER_MSEC, queue, way->limit->words);
+	       way_names[direction], way->cc ?: "-", flow->marked ? "LE" : "-",
+	       way->rate_bps / BITS_PER_MBIT, way->base_us / USEC_PER_MSEC, queue,
+	       way->limit->words);
 }
 
 /* A direction that has never carried more than a request or a reply is left out. */
@@ -186,16 +136,16 @@ static void print_table_row(const struct row *row, int peer_width)
 	bool receives = tcp->tcpi_bytes_received > CHATTER_BYTES;
 
 	if (tcp->tcpi_bytes_acked > CHATTER_BYTES || tcp->tcpi_notsent_bytes || !receives)
-		print_table_way(row->flow, &row->send, peer_width);
+		print_table_way(row, SEND, peer_width);
 	if (receives)
-		print_table_way(row->flow, &row->receive, peer_width);
+		print_table_way(row, RECEIVE, peer_width);
 }
 
-static void print_table(const struct reading *before, const struct reading *now)
+static void print_connections(const struct rows *rows)
 {
-	int peer_width = widest_peer(&now->flows);
+	int peer_width = widest_peer(&rows->now->flows);
 
-	if (!now->flows.count) {
+	if (!rows->count) {
 		puts(can_see_downloads() ? "No background connections." :
 		     "No background connections.  Only root sees those of --only receive.");
 		return;
@@ -203,43 +153,77 @@ static void print_table(const struct reading *before, const struct reading *now)
 
 	printf("%-20s %-*s  %-7s  %-12s %-4s %7s %9s %8s  %s\n", "PROCESS", peer_width, "PEER",
 	       "WAY", "CONTROLLER", "MARK", "MBIT/S", "BASE RTT", "QUEUE", "LIMIT");
-	for (size_t i = 0; i < now->flows.count; i++) {
-		struct row row = make_row(before, now, i);
+	for (size_t i = 0; i < rows->count; i++)
+		print_table_row(&rows->row[i], peer_width);
+}
 
-		print_table_row(&row, peer_width);
+static void print_job(const struct rows *rows, const struct listed_job *job)
+{
+	const struct ledger *ledger = &job->ledger;
+	char name[JOB_NAME_SIZE];
+
+	memcpy(name, ledger->name, sizeof(name));
+	make_printable(name);
+	for (enum direction way = 0; way < WAYS; way++) {
+		struct sum sum = rows_sum(rows, job, way);
+
+		printf("%-20s %-7s %11u %7.2f %10.2f %7.0f s %7.0f s", name, way_names[way],
+		       sum.connections, sum.rate_bps / BITS_PER_MBIT, ledger->way[way].bytes / 1e6,
+		       (rows->now->time_us - ledger->start_us) / USEC_PER_SEC,
+		       ledger->way[way].yielding_us / USEC_PER_SEC);
+		if (ledger->escapes)
+			printf("  %u process(es) ESCAPED", ledger->escapes);
+		putchar('\n');
 	}
 }
 
-static void print_reading(const struct options *options, const struct reading *before,
-			  struct reading *now)
+static void print_tables(const struct rows *rows)
 {
-	flows_find_processes(&now->flows);
-	if (options->given & OPT_JSON) {
-		print_json(before, now);
-		return;
-	}
+	const struct jobs *jobs = &rows->now->jobs;
 
-	if (options->given & OPT_WATCH)
-		fputs(isatty(STDOUT_FILENO) ? CLEAR_SCREEN : "\n", stdout);
-	print_table(before, now);
+	print_connections(rows);
+	if (jobs->count)
+		printf("\n%-20s %-7s %11s %7s %10s %9s %9s\n", "JOB", "WAY", "CONNECTIONS",
+		       "MBIT/S", "MB", "TIME", "YIELDING");
+	for (size_t i = 0; i < jobs->count; i++)
+		print_job(rows, &jobs->job[i]);
+}
+
+static int print_reading(const struct options *options, const struct reading *before,
+			 struct reading *now)
+{
+	struct rows rows;
+
+	flows_find_processes(&now->flows);
+	if (rows_make(&rows, before, now))
+		return -1;
+
+	if (options->given & OPT_JSON) {
+		print_json(&rows);
+	} else if (options->given & OPT_PROMETHEUS) {
+		print_prometheus(&rows);
+	} else {
+		if (options->given & OPT_WATCH)
+			fputs(isatty(STDOUT_FILENO) ? CLEAR_SCREEN : "\n", stdout);
+		print_tables(&rows);
+	}
+	free(rows.row);
+	return 0;
 }
 
 int status_command(const struct options *options)
 {
 	struct reading before, now;
-	int error = take_reading(&before);
+	int error = reading_take(&before, NULL);
 
 	while (!error) {
 		usleep(options->interval_us);
-		error = take_reading(&now);
-		if (!error)
-			print_reading(options, &before, &now);
-
-		free(before.flows.flow);
+		error = reading_take(&now, cgroup_top()) ?: print_reading(options, &before, &now);
+		reading_free(&before);
 		before = now;
 		if (!(options->given & OPT_WATCH) || fflush(stdout))
 			break;
 	}
-	free(before.flows.flow);
+	reading_free(&before);
 	return error ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -19,6 +19,14 @@ double now_us(void)
 	return now.tv_sec * USEC_PER_SEC + now.tv_nsec / 1e3;
 }
 
+double unix_time_s(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return now.tv_sec + now.tv_nsec / 1e9;
+}
+
 /* Read as much as fits, drop the last newline, and close @fd. */
 static void slurp(int fd, char *text, size_t size)
 {
@@ -95,4 +103,33 @@ void visit_inherited_fds(void (*visit)(int fd, const void *data), const void *da
 			visit(fd, data);
 	}
 	closedir(dir);
+}
+
+static void close_unless_stderr(int fd, const void *unused)
+{
+	if (fd != STDERR_FILENO)
+		close(fd);
+}
+
+/* So that we keep no pipe from reaching its end. */
+void close_inherited_fds(void)
+{
+	visit_inherited_fds(close_unless_stderr, NULL);
+}
+
+static int socket_option(int fd, int name)
+{
+	socklen_t size = sizeof(int);
+	int value = -1;
+
+	getsockopt(fd, SOL_SOCKET, name, &value, &size);
+	return value;
+}
+
+bool is_tcp(int fd)
+{
+	int protocol = socket_option(fd, SO_PROTOCOL);
+
+	return socket_option(fd, SO_TYPE) == SOCK_STREAM &&
+	       (protocol == IPPROTO_TCP || protocol == IPPROTO_MPTCP);
 }

@@ -1,11 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Output that is safe whatever it quotes: any user can name a process. */
 #include <ctype.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <syslog.h>
+#include <unistd.h>
 
 #include "flowerctl.h"
+
+static bool uses_syslog;
+
+/* From now on fail() writes there, and nobody waits for us to close the standard error. */
+void turn_to_syslog(void)
+{
+	int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+
+	dup2(null, STDERR_FILENO);
+	close(null);
+	uses_syslog = true;
+}
 
 /* Print one line to standard error, and return -1. */
 int fail(const char *format, ...)
@@ -21,7 +36,10 @@ int fail(const char *format, ...)
 		if (iscntrl((unsigned char)*c))
 			*c = '?';
 	}
-	fprintf(stderr, "flowerctl: %s\n", message);
+	if (uses_syslog)
+		syslog(LOG_WARNING, "%s", message);
+	else
+		fprintf(stderr, "flowerctl: %s\n", message);
 	return -1;
 }
 

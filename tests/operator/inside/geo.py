@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Real programs beside CUBIC on the GEO dumbbell.  docs/operators.md quotes the figures."""
+"""Real programs beside CUBIC on the GEO dumbbell, briefly.  table.py does it at length."""
 
 import contextlib
 import functools
@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from .manual import recipes
-from .receiver import ADDRESS, RIVAL_PORT, SINK_PORT, Receiver, flood
+from .receiver import ADDRESS, LINK_BPS, RIVAL_PORT, SINK_PORT, Receiver, flood
 from .system import System
 from .tools import PATIENCE_S, doctor, finding_of, run, running, status, wait_for
 
@@ -49,8 +49,8 @@ INTERCEPT = f"""
     }}
 """
 # The testbed looks for its queue under this handle.  Sizes leave out Ethernet's header.
-CAKE = """qdisc delete dev link root
-qdisc add dev link root handle 10: stab overhead -14 cake bandwidth 10Mbit diffserv3 satellite
+CAKE = f"""qdisc delete dev link root
+qdisc add dev link root handle 10: stab overhead -14 cake bandwidth {LINK_BPS} diffserv3 satellite
 """
 servers = contextlib.ExitStack()
 
@@ -77,11 +77,11 @@ def rival():
     return running(*system().chroot, *flood(RIVAL_PORT))
 
 
-def measure(what, after_s=SETTLE_S):
+def measure(what, after_s=SETTLE_S, seconds=MEASURE_S):
     """Shares of the link in per cent, and what a ping waits beyond the empty path's 600 ms."""
     time.sleep(after_s)
-    with running("ping", "-nq", "-i0.2", f"-w{MEASURE_S}", ADDRESS) as ping:
-        figures = receiver().shares(MEASURE_S)
+    with running("ping", "-nq", "-i0.2", f"-w{seconds}", ADDRESS) as ping:
+        figures = receiver().shares(seconds)
         mean_ms = float(re.search(r"= [\d.]+/([\d.]+)/", ping.stdout.read())[1])
     figures["delay_ms"] = round(mean_ms - 600)
     print(
@@ -150,10 +150,14 @@ def beside_cubic_from_client(what, address):
             return measure(what), finding_of("proxy", doctor(prefix=CLIENT))
 
 
-def check_a_split_tcp_proxy_defeats_it():
-    """The sender's namespace plays the modem, for a client behind it."""
+def become_a_modem():
+    """The sender's namespace does, for a client behind it."""
     run("sh", "-ec", MODEM)
     run(*system().chroot, "nft", INTERCEPT)
+
+
+def check_a_split_tcp_proxy_defeats_it():
+    become_a_modem()
     onward = f"TCP:{ADDRESS}:{SINK_PORT},linger=0"
     with running(*system().chroot, "socat", "-b", "65536", f"TCP-LISTEN:{RELAY_PORT}", onward):
         time.sleep(1)
@@ -177,11 +181,15 @@ def join_tunnel(prefix, address, key, peer_key, *peer_options):
     run(*prefix, "ip", "address", "add", f"{address}/24", "dev", "wg0")
 
 
-def check_a_wireguard_tunnel_mends_it():
+def open_tunnel():
     keys = [run(*system().chroot, "wg", "genkey") for _ in range(2)]
     join_tunnel(receiver().prefix, TUNNEL_ADDRESS, *keys)
     endpoint = ("endpoint", f"{ADDRESS}:51820")
     join_tunnel((*CLIENT, *system().chroot), "10.8.0.1", *reversed(keys), *endpoint)
+
+
+def check_a_wireguard_tunnel_mends_it():
+    open_tunnel()
     shares, finding = beside_cubic_from_client("through a proxy, in WireGuard", TUNNEL_ADDRESS)
     assert shares["backup"] < 10 and shares["rival"] > 80
     assert finding["ok"] and "ping takes" in finding["finding"]

@@ -6,6 +6,8 @@ from pathlib import Path
 
 MANUAL = Path(__file__).parents[3] / "docs/operators.md"
 MORE = MANUAL.with_name("recipes.md")
+# What makes a timer of the manual fire at once.
+SOON = ("OnCalendar=02:30", "OnActiveSec=1\nAccuracySec=1")
 
 
 def recipes(heading):

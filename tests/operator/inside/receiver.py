@@ -12,7 +12,7 @@ from .tools import run, running, wait_for
 ADDRESS = os.environ.get("RECEIVER")
 ADDRESS6 = os.environ.get("RECEIVER6")
 ENTER = ("nsenter", "--net=/run/netns/receiver")
-LINK_BPS = 10e6
+LINK_BPS = float(os.environ.get("LINK_BPS", 10e6))
 SSH_PORT, RIVAL_PORT, SINK_PORT = 22, 5001, 5002
 
 COUNTERS = f"""

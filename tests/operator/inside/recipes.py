@@ -5,14 +5,16 @@ import contextlib
 import functools
 import json
 import os
+import time
 
 from . import installed
-from .manual import recipes
-from .receiver import ADDRESS, ADDRESS6, SINK_PORT, Receiver
+from .manual import SOON, recipes
+from .receiver import ADDRESS, ADDRESS6, SINK_PORT, Receiver, flood
 from .system import System
 from .tools import attempt, run, running, status, wait_for
 
 IDLE_CONNECTION = f"socat -u PIPE TCP:{ADDRESS}:{SINK_PORT},linger=0"
+FLOOD = " ".join(flood(SINK_PORT))
 SERVICE = f"""
 [Service]
 ExecStart=socat -u PIPE TCP:{ADDRESS}:{SINK_PORT},linger=0,tos=32
@@ -63,9 +65,7 @@ def controller_for(user, address=ADDRESS):
 def check_the_modules_load_at_boot():
     installed.unload_all()
     receiver()
-    system().boot("/lib/systemd/systemd", "--unit=basic.target", "--log-target=null")
-    is_up = (*system().as_root, "systemctl", "--quiet", "is-active", "basic.target")
-    wait_for(lambda: attempt(*is_up).returncode == 0)
+    system().boot_systemd()
     installed.assert_loaded_but_not_default()
 
 
@@ -95,6 +95,14 @@ def check_iperf3_cannot_choose_otherwise():
     assert counts["backup"] > 50e3 and counts["unmarked"] == 0
 
 
+def check_a_user_needs_no_sudo_once_it_is_allowed():
+    assert attempt(*system().as_alice, "flowerctl", "run", "true").returncode == 125
+    system().shell(*recipes("Without sudo"))
+    capped = f"flowerctl run --max-rate 200kbit --summary=/dev/stdout timeout 40 {FLOOD}"
+    summary = json.loads(system().shell(f"{capped} | cat"))
+    assert 190e3 < summary["send"]["rate_bps"] < 215e3
+
+
 def check_the_recipe_for_a_service():
     system().write("/etc/systemd/system/backup.service", SERVICE)
     system().shell("sudo systemctl start backup.service")
@@ -109,6 +117,21 @@ def check_the_recipe_for_a_service():
     finally:
         system().shell("sudo systemctl stop backup.service")
     assert controller_for("root") == "cubic"
+
+
+def check_the_recipe_for_a_system_timer():
+    """Here and not in unattended.py, since restic does not get on in User-Mode Linux."""
+    local = "restic --no-cache -r /home/vault/restic --password-file /home/alice/.restic"
+    system().write("/home/alice/.restic", "secret\n")
+    system().shell(f"sudo {local} init; sudo chown -R vault: /home/vault/restic")
+    system().take_photos(1)
+    receiver().start_counting()
+    system().shell(recipes("A system timer")[0].replace(*SOON))
+    wait_for(lambda: time.sleep(10) or "flowerctl: received" in system().journal("restic"))
+    print(log := system().journal("restic"))
+    assert "flowerctl: restic.service took" in log and "flowerctl: sent 1." in log
+    assert "has moved" not in log and receiver().counts()["unmarked"] == 0
+    system().shell(f"sudo {local} dump latest photos/roll | cmp - photos/roll")
 
 
 def check_a_service_that_cannot_be_in_the_background_does_not_start():

@@ -123,6 +123,9 @@ def check_other_processes_are_left_alone():
 
 
 def check_other_options_work_and_mptcp_is_refused():
+    with socket.socket(socket.AF_ALG, socket.SOCK_SEQPACKET) as aead:
+        aead.bind(("aead", "gcm(aes)"))
+        aead.setsockopt(socket.SOL_ALG, socket.ALG_SET_AEAD_AUTHSIZE, None, 12)
     assert run(*RUN, sys.executable, "-S", Path(__file__).with_name("sockets.py")) == "done\n"
 
 
@@ -131,6 +134,14 @@ def check_an_inherited_socket():
         run(*RUN, "true", stdin=sock)
         assert controller_of(sock) == "flower"
         assert sock.getsockopt(socket.IPPROTO_IP, socket.IP_TOS) == TOS_LE
+        assert_refused("cannot hold the inherited", *RUN, "--max-rate", "1Mbit", stdin=sock)
+
+
+def check_adopting_a_connection():
+    with listen("127.0.0.1") as listener, socket.create_connection(listener.getsockname()) as sock:
+        with running("sleep", 999, stdin=sock) as process:
+            run("flowerctl", "adopt", process.pid)
+        assert controller_of(sock) == "flower"
 
 
 def check_under_ip_netns_exec():

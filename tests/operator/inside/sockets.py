@@ -5,6 +5,7 @@ import errno
 import socket
 
 TOS = (socket.IPPROTO_IP, socket.IP_TOS)
+AUTHSIZE = (socket.SOL_ALG, socket.ALG_SET_AEAD_AUTHSIZE)
 FLAGS = (
     (socket.SOL_SOCKET, socket.SO_REUSEADDR),
     (socket.SOL_SOCKET, socket.SO_KEEPALIVE),
@@ -36,5 +37,11 @@ for family in (socket.AF_INET, socket.AF_INET6):
 with socket.socket(type=socket.SOCK_DGRAM) as udp:
     udp.setsockopt(*TOS, 0xB8)
     assert udp.getsockopt(*TOS) == 0xB8
+
+# The kernel copies each value for BPF, so one that is null fails.  The man page says so.
+with socket.socket(socket.AF_ALG, socket.SOCK_SEQPACKET) as aead:
+    aead.bind(("aead", "gcm(aes)"))
+    assert errno_of(aead.setsockopt, *AUTHSIZE, None, 12) == errno.EFAULT
+    aead.setsockopt(*AUTHSIZE, bytes(12))
 
 print("done")

@@ -59,11 +59,19 @@ class System:
         self.pid = int(wait_for(lambda: attempt("pgrep", "--parent", self.init.pid).stdout))
         wait_for(lambda: Path(f"/proc/{self.pid}/comm").read_text() == f"{Path(init[0]).name}\n")
 
+    def boot_systemd(self):
+        self.boot("/lib/systemd/systemd", "--unit=basic.target", "--log-target=null")
+        is_up = (*self.as_root, "systemctl", "--quiet", "is-active", "basic.target")
+        wait_for(lambda: attempt(*is_up).returncode == 0)
+
     def shell(self, script):
         """Run it as alice, and return both streams."""
         result = attempt(*self.as_alice, "sh", "-ec", script, timeout=1800)
         assert result.returncode == 0, result
         return result.stdout + result.stderr
+
+    def journal(self, unit):
+        return attempt(*self.as_root, "journalctl", "--output=cat", "--unit", unit).stdout
 
     def write(self, path, text):
         file = self.root / path.lstrip("/")

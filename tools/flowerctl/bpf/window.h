@@ -116,7 +116,9 @@ static __always_inline void window_open(struct bpf_sock_ops *ops, enum download_
 				  BPF_SOCK_OPS_WRITE_HDR_OPT_CB_FLAG);
 }
 
-static __always_inline void window_sockops(struct bpf_sock_ops *ops, enum download_control control)
+/* @most_bytes is the window that --max-rate allows, or U32_MAX. */
+static __always_inline void window_sockops(struct bpf_sock_ops *ops, enum download_control control,
+					   u32 most_bytes)
 {
 	struct download *d;
 
@@ -125,8 +127,9 @@ static __always_inline void window_sockops(struct bpf_sock_ops *ops, enum downlo
 		/* The last hook before TCP chooses the window.  Less than a packet would stall. */
 		d = download_of(ops->sk, 0);
 		if (d && d->is_open)
-			window_clamp(ops, d, max_t(u32, receiver_window(&d->receiver, ops->rcv_nxt),
-						   ops->mss_cache));
+			most_bytes = min(most_bytes, receiver_window(&d->receiver, ops->rcv_nxt));
+		if (d && most_bytes != U32_MAX)
+			window_clamp(ops, d, max_t(u32, most_bytes, ops->mss_cache));
 		break;
 	case BPF_SOCK_OPS_RWND_INIT:
 		if (control == DOWNLOAD_STEERED)
