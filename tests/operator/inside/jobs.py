@@ -247,6 +247,15 @@ def check_what_cannot_be_adopted():
         assert result.returncode == 1 and reason in result.stderr and result.stderr.count("\n") == 1
 
 
+def check_the_cap_holds_on_a_short_path():
+    """A packet a round trip is then more than each of eight may have.  The path stays short."""
+    for router in ("near", "far"):
+        run("tc", "-n", router, *"qdisc change dev access root netem delay 10ms".split())
+    for way in WAYS:
+        for connections in (1, 8):
+            assert_capped(1_000_000, way, client(way, connections))
+
+
 def check_nothing_is_left_behind():
     wait_for(lambda: not list(Path("/sys/fs/cgroup").glob("**/flower-*")), 60)
     wait_for(lambda: attempt("pgrep", "-r", "R,S,D", "flowerctl").returncode == 1, 60)
