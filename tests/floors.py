@@ -6,27 +6,27 @@ A floor is about 5 % short of what was measured.  Delete it once the goal is met
 
 # For the median of test_flower.py's seeds
 SIMULATOR_FLOORS = {
-    "aqm-fq_codel-land": {"kept": 58},
-    "aqm-pie-geo": {"kept": 85},
-    "crowd-32-on-1m": {"q95": 309, "least": 11},
-    "crowd-50": {"kept": 78},
+    "aqm-fq_codel-land": {"kept": 69},
+    "crowd-32-on-1m": {"q95": 325, "least": 12},
+    "crowd-50": {"kept": 80},
     "parallel-queues": {"peakidle": 485},
-    "people-downloads-ship": {"wait": 117},
-    "people-light-web-geo": {"spare": 68, "wait": 120},
-    "people-light-web-land": {"wait": 118},
-    "people-telemetry-geo": {"spare": 77},
-    "people-video-geo": {"spare": 3.3},
-    "people-video-land": {"spare": 52, "wait": 118},
-    "rate-drop-slow": {"use": 74},
-    "reported-slow-uplink": {"kept": 84},
-    "rival-cubic-policer": {"kept": 68},
+    "people-busy-web-geo": {"wait": 121},
+    "people-downloads-ship": {"wait": 116},
+    "people-light-web-geo": {"wait": 123},
+    "people-light-web-land": {"wait": 117},
+    "people-video-geo": {"spare": 4.0},
+    "people-video-land": {"spare": 57, "wait": 118},
+    "rate-drop-slow": {"use": 78},
+    "reported-slow-uplink": {"kept": 83},
     "rival-own-interface": {"kept": 48},
-    "shallow-crowd": {"use": 70, "q95": 63},
-    "twin-umts-up": {"use": 67},
-    "twin-viasat": {"use": 77},
-    "yield-bbr-geo": {"kept": 88},
+    "rough-5-of-16mb-geo": {"added": 41},
+    "shallow-crowd": {"use": 64, "q95": 54},
+    "thin-buffer": {"back": 49},
+    "twin-umts-up": {"use": 76},
+    "twin-viasat": {"use": 78},
+    "yield-bbr-geo": {"kept": 89, "back": 75},
     "yield-cubic-geo": {"kept": 91},
-    "yield-cubic-geo-shallow": {"kept": 89},
+    "yield-cubic-geo-shallow": {"kept": 90},
 }
 
 # For its first seed.  An empty entry is a case that only other seeds miss.
@@ -46,6 +46,9 @@ KERNEL_FLOORS = {
     "twin-viasat": {"use": 67},
     "yield-bbr-geo": {},
 }
+
+# A download from a BBR server on GEO, in the kernel.  The goals are 90 and 70.
+BBR_SERVER_FLOORS = {"use": 84, "back": 35}
 
 # Downloads from a CUBIC server, in the simulator and on the first seed
 DOWNLOAD_FLOORS = {

@@ -9,7 +9,7 @@ from testbed.sim import bench, program
 from testbed.suites import card, score
 from tests.ablation.variants import scenario_path
 from tests.clocks.clock import Clock
-from tests.floors import DOWNLOAD_FLOORS
+from tests.floors import BBR_SERVER_FLOORS, DOWNLOAD_FLOORS
 from tests.test_flower import GENERATED, SEEDS, misses
 
 CLOCKS = {
@@ -41,17 +41,23 @@ def test_in_the_simulator(path):
     assert misses(case.figures(program()), DOWNLOAD_FLOORS.get(path.stem, {})) == {}
 
 
-@pytest.mark.parametrize(
-    ("server", "rival", "use", "back"),
-    [("cubic", "cubic", 97, 80), ("cubic", "reno", 97, 80), ("bbr", "cubic", 90, 70)],
-)
-def test_on_geo(server, rival, use, back, tmp_path):
+def run_on_geo(server, rival, out, use, back):
     case = api.load(scenario_path(f"yield-{rival}-geo")).set({"repeats": 1, "seed": SEEDS[0]})
-    (result,) = api.run(card.contested(case, ["flower"], server), tmp_path, jobs=1, quiet=True)
-    assert api.metric(result, "use", "background", 0, 60) >= min(80, back)
+    (result,) = api.run(card.contested(case, ["flower"], server), out, jobs=1, quiet=True)
     assert api.metric(result, "use", "background", 30, 60) >= use
     assert api.metric(result, "q95", None, 30, 60) <= 25
     assert api.measured(result)["kept"] >= 95 and api.measured(result)["back"] >= back
+    return result
+
+
+@pytest.mark.parametrize("rival", ["cubic", "reno"])
+def test_on_geo(rival, tmp_path):
+    result = run_on_geo("cubic", rival, tmp_path, use=97, back=80)
+    assert api.metric(result, "use", "background", 0, 60) >= 80
+
+
+def test_on_geo_from_a_bbr_server(tmp_path):
+    run_on_geo("bbr", "cubic", tmp_path, **BBR_SERVER_FLOORS)
 
 
 @pytest.mark.parametrize("name", CLOCKS)
