@@ -68,8 +68,10 @@ class Job:
     def controllers(self) -> set[str]:
         """flower's receiver takes its target from the module."""
         flows = self.scenario.flows
-        receivers = {flow.receiver for flow in flows} & {"flower"} if self.scenario.parameters else ()
-        return {flow.cc for flow in flows if flow.cc}.union(receivers)
+        senders = {flow.cc for flow in flows if flow.cc}
+        if self.scenario.parameters and any(flow.receiver == "flower" for flow in flows):
+            return senders | {"flower"}
+        return senders
 
     def refuse(self, key: str, problem: str) -> NoReturn:
         raise ScenarioError(f"{self.source}: {key}: {problem}")

@@ -46,7 +46,7 @@ def main():
         print(markdown(rows).splitlines()[-1], flush=True)
         all_met &= figures.meet_goals
     if options.write_docs:
-        method = f"{options.megabytes} MB each, on the kernel {options.kernel}, seed {options.seed}."
+        method = f"{options.megabytes} MB each, kernel {options.kernel}, seed {options.seed}."
         write_block(DOWNLOADS_PAGE, "programs", f"{method}\n\n{markdown(rows)}")
     return int(not all_met)
 

@@ -250,7 +250,7 @@ def check_what_cannot_be_adopted():
 def check_the_cap_holds_on_a_short_path():
     """A packet a round trip is then more than each of eight may have.  The path stays short."""
     for router in ("near", "far"):
-        run("tc", "-n", router, *"qdisc change dev access root netem delay 10ms".split())
+        run("tc", "-n", router, "-b", "-", input="qdisc change dev access root netem delay 10ms\n")
     for way in WAYS:
         for connections in (1, 8):
             assert_capped(1_000_000, way, client(way, connections))
