@@ -29,6 +29,19 @@ static inline u32 flower_flight(const struct flower *f)
 	return min(flight + min(waiting, flight), WINDOW_MAX);
 }
 
+/* Users take "yielding" to mean that someone else wants the link. */
+static inline enum flower_state flower_reported_state(const struct flower *f)
+{
+	/* A rival stays one until the trial has shown that it was a longer path. */
+	if (f->trial.old_base_us && flower_remembers_rival(f))
+		return FLOWER_YIELDING;
+	/* Undoing an overshoot of our own gives way to nobody. */
+	if ((f->phase == PHASE_CUT || f->phase == PHASE_CHECK) && yield_is_ours(f) &&
+	    !f->cut.proved)
+		return FLOWER_HOLDING;
+	return f->state;
+}
+
 static inline void flower_write_decision(const struct flower *f, u32 mss, struct flower_decision *d)
 {
 	const struct flower_model *m = &f->model;
@@ -44,12 +57,13 @@ static inline void flower_write_decision(const struct flower *f, u32 mss, struct
 			.trend_us	= m->summary.trend_us,
 			.output		= f->output,
 			.error		= f->error,
-			.state		= f->state,
+			.state		= flower_reported_state(f),
 			.mode		= peer_clock_mode(&m->one_way.clock),
 			.base_ms	= (f->trial.old_base_us ?: m->base_us) / 1000,
 		},
 		/* Like the queue that is reported, it includes the noise. */
 		.target_us	= f->limits.target_us + model_idle_mean_us(m),
+		.state		= f->state,
 		.round_end	= m->round_end,
 		.round_timed	= m->round_end && m->summary.was_timed,
 		.train		= m->train.is_running,

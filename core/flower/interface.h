@@ -78,6 +78,7 @@ struct flower_sample {
  * @report: for get_info and the trace event
  * @packet_us: the bottleneck's time per packet; 0 if unknown
  * @target_us: for the trace event: the queuing delay now aimed for
+ * @state: the policy's enum flower_state, which back ends go by; @report's is for users
  * @round_end: this sample ended a round trip
  * @round_timed: and that round had a delay, so @report is worth tracing
  * @train: send the flight back to back, whatever @rate is, to time the link
@@ -90,6 +91,7 @@ struct flower_decision {
 	struct flower_info report;
 	u32	packet_us;
 	u32	target_us;
+	u8	state;
 	bool	round_end;
 	bool	round_timed;
 	bool	train;

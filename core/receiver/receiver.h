@@ -79,6 +79,7 @@ struct receiver_round {
  * @goal_bytes: where it is going
  * @from_bytes: and where it began
  * @report: flower's latest
+ * @state: and its enum flower_state
  * @is_train: flower is timing the link
  * @is_shallow: the buffer has no room for a spare packet
  * @is_drained: the server ran out of data with the last segment
@@ -107,6 +108,7 @@ struct receiver {
 	u32	goal_bytes;
 	u32	from_bytes;
 	struct flower_info report;
+	u8	state;
 	bool	is_train;
 	bool	is_shallow;
 	bool	is_drained;
@@ -263,7 +265,7 @@ static inline bool receiver_read(struct receiver *r, const struct receiver_segme
 /* Data whose ACK waits in a queue is part of the flight, but no load on the link. */
 static inline u32 receiver_stretched_bytes(const struct receiver *r)
 {
-	if (r->back_us <= forward_blur_us(&r->forward) || r->report.state == FLOWER_YIELDING)
+	if (r->back_us <= forward_blur_us(&r->forward) || r->state == FLOWER_YIELDING)
 		return r->flight_bytes;
 	return r->flight_bytes + scale(r->flight_bytes, r->back_us, r->bursts.last_low_us);
 }
@@ -285,7 +287,7 @@ static inline void receiver_aim(struct receiver *r)
 static inline void receiver_obey(struct receiver *r, const struct flower_decision *d)
 {
 	/* flower judges a new phase by packets of its own. */
-	if (d->report.state != r->report.state)
+	if (d->state != r->state)
 		receiver_start_round(r);
 	if (d->train && !r->is_train)
 		r->round_edge = r->edge + RECEIVER_TRAIN_PACKETS * r->mss;
@@ -293,6 +295,7 @@ static inline void receiver_obey(struct receiver *r, const struct flower_decisio
 	r->bursts.packet_us = d->packet_us;
 	r->is_train = d->train;
 	r->is_shallow = d->shallow;
+	r->state = d->state;
 	r->report = d->report;
 	r->report.mode = peer_clock_mode(&r->forward.clock);
 	receiver_aim(r);
