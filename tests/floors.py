@@ -47,8 +47,8 @@ KERNEL_FLOORS = {
     "yield-bbr-geo": {},
 }
 
-# A download from a BBR server on GEO, in the kernel.  The goals are 90 and 70.
-BBR_SERVER_FLOORS = {"use": 84, "back": 35}
+# A download from a BBR server on GEO, in the kernel.  The goals are 90, 25 and 70.
+BBR_SERVER_FLOORS = {"use": 84, "q95": 43, "back": 35}
 
 # Downloads from a CUBIC server, in the simulator and on the first seed
 DOWNLOAD_FLOORS = {

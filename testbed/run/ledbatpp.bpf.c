@@ -54,7 +54,7 @@ static u32 download_decide(struct download *d, struct flower_sample *s,
 SEC("sockops")
 int ledbatpp_sockops(struct bpf_sock_ops *ops)
 {
-	window_sockops(ops, DOWNLOAD_STEERED);
+	window_sockops(ops, DOWNLOAD_STEERED, U32_MAX);
 	return ALLOW;
 }
 

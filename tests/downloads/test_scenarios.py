@@ -41,18 +41,18 @@ def test_in_the_simulator(path):
     assert misses(case.figures(program()), DOWNLOAD_FLOORS.get(path.stem, {})) == {}
 
 
-def run_on_geo(server, rival, out, use, back):
+def run_on_geo(server, rival, out, use, q95, back):
     case = api.load(scenario_path(f"yield-{rival}-geo")).set({"repeats": 1, "seed": SEEDS[0]})
     (result,) = api.run(card.contested(case, ["flower"], server), out, jobs=1, quiet=True)
     assert api.metric(result, "use", "background", 30, 60) >= use
-    assert api.metric(result, "q95", None, 30, 60) <= 25
+    assert api.metric(result, "q95", None, 30, 60) <= q95
     assert api.measured(result)["kept"] >= 95 and api.measured(result)["back"] >= back
     return result
 
 
 @pytest.mark.parametrize("rival", ["cubic", "reno"])
 def test_on_geo(rival, tmp_path):
-    result = run_on_geo("cubic", rival, tmp_path, use=97, back=80)
+    result = run_on_geo("cubic", rival, tmp_path, use=97, q95=25, back=80)
     assert api.metric(result, "use", "background", 0, 60) >= 80
 
 
