@@ -6,10 +6,13 @@
 #include "core/delay.h"
 #include "tools/flowerctl/bpf/apart.h"
 
-/* The verifier does not know that the count stays within the array. */
-APART(delay_filter_us, (struct delay_filter *f, u32 qdelay_us, u32 round_end),
-      (f, qdelay_us, round_end), f && f->valid <= ARRAY_SIZE(f->older) &&
-      f->this_round <= ARRAY_SIZE(f->older))
+/* The verifier does not know that the counts stay within the array. */
+static __always_inline bool is_in_bounds(const struct delay_filter *f)
+{
+	return f && f->valid <= ARRAY_SIZE(f->older) && f->this_round <= ARRAY_SIZE(f->older);
+}
+
+APART(delay_filter_us, (struct delay_filter *f, u32 us, u32 end), (f, us, end), is_in_bounds(f))
 #define delay_filter_us delay_filter_us_apart
 
 #include "published/ledbatpp.h"

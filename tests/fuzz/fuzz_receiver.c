@@ -127,7 +127,9 @@ static u32 play_calm_round(void)
 	return receiver.window_bytes / CALM_MSS;
 }
 
-int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+int fuzz_one(const u8 *data, size_t size) __asm__("LLVMFuzzerTestOneInput");
+
+int fuzz_one(const u8 *data, size_t size)
 {
 	u32 segments = 0, round = 0;
 

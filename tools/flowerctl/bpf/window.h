@@ -149,11 +149,15 @@ static __always_inline void window_sockops(struct bpf_sock_ops *ops, enum downlo
 	}
 }
 
+struct clamp_option {
+	int	bytes;
+} ATTRIBUTE(packed);
+
 /* The program is setting TCP_WINDOW_CLAMP, which we would overwrite. */
 static __always_inline void window_keep_own_clamp(struct bpf_sockopt *call)
 {
 	struct download *d = download_of(call->sk, BPF_SK_STORAGE_GET_F_CREATE);
-	const struct { int bytes; } ATTRIBUTE(packed) *value = call->optval;
+	const struct clamp_option *value = call->optval;
 
 	if (d && (void *)(value + 1) <= call->optval_end && call->optlen >= (int)sizeof(*value))
 		d->report.own_clamp_bytes = max_t(int, value->bytes, 0);
