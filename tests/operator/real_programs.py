@@ -11,7 +11,7 @@ from inside.manual import MANUAL
 
 from testbed.report.pages import markdown, write_block
 
-LINK = ("--rate", "2Mbit", "--set", "link.reverse.rate=20Mbit", "--set", "sample=3600s")
+LINK = ("--rate", "2Mbit", "--set", "link.reverse.rate=20Mbit", "--set", "sample=60s")
 HEADING = ["Backup", "Queue", "Its share", "CUBIC's share", "Added delay"]
 
 with tempfile.TemporaryDirectory() as folder:

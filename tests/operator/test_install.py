@@ -185,7 +185,7 @@ def test_clones(subtests, tmp_path, repository, layers):
         with subtests.test(f"with {lack}, make builds the modules and install says what to add"):
             made.run(f"cd {CLONE}; {lack} make; ls {' '.join(f'{ko}.ko' for ko in MODULES)}")
             line = made.complaint(f"cd {CLONE}; {lack} make install")
-            assert "sudo apt install gcc clang pkgconf libbpf-dev libmnl-dev" in line
+            assert "sudo apt install gcc clang bpftool pkgconf libbpf-dev libmnl-dev" in line
             assert not made.kernels_with_modules()
 
     with subtests.test("DESTDIR takes all, and uninstall takes it back"):

@@ -19,4 +19,4 @@ def recipes(heading):
 
 def way_to_install(name):
     """The commands that install and remove, from the row `name` of the table."""
-    return re.search(rf"\| {name} \| `(.*?)` \| `(.*?)` \|", MANUAL.read_text()).groups()
+    return re.search(rf"\| {name} \| `(.*?)` \| `(.*?)` \|", MORE.read_text()).groups()
