@@ -20,8 +20,10 @@ RCLONE = (
     *("rclone", "--quiet", "copy", "--no-check-dest", "photos"),
     *(":webdav:copies", "--webdav-url", f"http://backup.example.org:{WEBDAV_PORT}"),
 )
-# Seconds: for flower to fill the link, for CUBIC to take its share, and to measure.
+# Seconds: for flower to fill the link, for CUBIC's slow start, and to measure.
 FILL_S, SETTLE_S, MEASURE_S = 8, 12, 6
+# Where HyStart ends slow start early, CUBIC needs this long to fill the link.
+CUBIC_FILL_S = 30
 
 CLIENT = ("nsenter", "--net=/run/netns/client")
 TUNNEL_ADDRESS = "10.8.0.2"
@@ -90,6 +92,11 @@ def measure(what, after_s=SETTLE_S, seconds=MEASURE_S):
     return figures
 
 
+def measure_once_cubic_has_the_link(what):
+    wait_for(lambda: receiver().shares(2)["rival"] > 90, CUBIC_FILL_S)
+    return measure(what, after_s=0)
+
+
 def limits():
     return [flow["limit"] for flow in status("--interval", "1s")]
 
@@ -126,7 +133,7 @@ def assert_yields(command):
         alone = measure(f"{command[0]} alone", FILL_S)
         assert limits() == ["link"]
         with rival():
-            beside = measure(f"{command[0]} beside CUBIC")
+            beside = measure_once_cubic_has_the_link(f"{command[0]} beside CUBIC")
             assert limits() == ["yielding"]
     assert alone["backup"] > 85 and alone["unmarked"] == 0 and alone["delay_ms"] < 30
     assert beside["backup"] < 10 and beside["rival"] > 80
@@ -140,14 +147,18 @@ def check_rclone_yields():
     assert_yields(RCLONE)
 
 
-def beside_cubic_from_client(what, address):
+def backup_from_client(address):
+    sender = (*system().chroot, *flood(SINK_PORT, address=address))
+    return running(*CLIENT, "flowerctl", "run", *sender)
+
+
+def beside_cubic_from_client(what, address, how=measure):
     """The shares, and what the doctor says of a proxy."""
-    sender = (*CLIENT, "flowerctl", "run", *system().chroot, *flood(SINK_PORT, address=address))
-    with running(*sender):
+    with backup_from_client(address):
         wait_for_data()
         time.sleep(FILL_S / 2)
         with rival():
-            return measure(what), finding_of("proxy", doctor(prefix=CLIENT))
+            return how(what), finding_of("proxy", doctor(prefix=CLIENT))
 
 
 def become_a_modem():
@@ -190,22 +201,34 @@ def open_tunnel():
 
 def check_a_wireguard_tunnel_mends_it():
     open_tunnel()
-    shares, finding = beside_cubic_from_client("through a proxy, in WireGuard", TUNNEL_ADDRESS)
+    shares, finding = beside_cubic_from_client(
+        "through a proxy, in WireGuard", TUNNEL_ADDRESS, measure_once_cubic_has_the_link
+    )
     assert shares["backup"] < 10 and shares["rival"] > 80
     assert finding["ok"] and "ping takes" in finding["finding"]
 
 
-def check_under_cake_the_mark_makes_them_yield():
+def bytes_by_tin():
+    (cake,) = json.loads(run("tc", "-n", "near", "-s", "-j", "qdisc", "show", "dev", "link"))
+    return [tin["sent_bytes"] for tin in cake["tins"]]
+
+
+def bulk_share(block):
+    """The part of what is sent during `block` that CAKE puts last.
+
+    Under CAKE the flows' shares swing for tens of seconds, so table.py judges those.
+    """
+    before = bytes_by_tin()
+    with block:
+        wait_for(lambda: sum(bytes_by_tin()) > sum(before) + 1e6)
+    sent = [now - old for now, old in zip(bytes_by_tin(), before, strict=True)]
+    return sent[0] / sum(sent)
+
+
+def check_cake_sees_the_mark():
     run("tc", "-n", "near", "-batch", "-", input=CAKE)
     system().take_photos(5)
-    with backup(RSYNC, RCLONE), rival():
-        # The two start slowly, and both must be sending.
-        wait_for(lambda: sum(limit != "application" for limit in limits()) == 2)
-        shares = measure("rsync and rclone together under CAKE", FILL_S)
-    assert shares["backup"] < 15 and shares["rival"] > 50
-
-    (cake,) = json.loads(run("tc", "-n", "near", "-s", "-j", "qdisc", "show", "dev", "link"))
-    assert cake["tins"][0]["sent_bytes"] > 2 * 5e6, "all of both went through the bulk tin"
+    assert bulk_share(backup(RSYNC, RCLONE)) > 0.99
 
 
 def check_in_wireguard_cake_needs_the_tunnel_marked():
@@ -217,7 +240,7 @@ def check_in_wireguard_cake_needs_the_tunnel_marked():
         peer = ("--peer", f"{TUNNEL_ADDRESS}:22")
         return finding_of("tunnels", doctor(*peer, prefix=enter))
 
-    before, _ = beside_cubic_from_client("in WireGuard under CAKE", TUNNEL_ADDRESS)
+    assert bulk_share(backup_from_client(TUNNEL_ADDRESS)) < 0.01
     assert not tunnel()["checked"]
     run(*enter, "tc", "qdisc", "add", *shaper)
     fix = tunnel()["fix"]
@@ -227,5 +250,4 @@ def check_in_wireguard_cake_needs_the_tunnel_marked():
     assert fix == recipe.strip().replace("\n", "; ")
     run(*enter, "sh", "-ec", recipe)
     assert tunnel()["ok"] and tunnel()["checked"]
-    after, _ = beside_cubic_from_client("in marked WireGuard under CAKE", TUNNEL_ADDRESS)
-    assert before["backup"] > 25 and after["backup"] < 10
+    assert bulk_share(backup_from_client(TUNNEL_ADDRESS)) > 0.99

@@ -46,6 +46,7 @@ def add_row(what, queue, commands, with_rival=True):
     rival = f"{figures['rival']} %" if with_rival else "no CUBIC"
     rows.append([what, queue, f"{figures['backup']} %", rival, f"{figures['delay_ms']} ms"])
     Path(os.environ["FLOWER_OUT"], "rows.json").write_text(json.dumps(rows))
+    return figures["backup"]
 
 
 def as_alice(command):
@@ -86,7 +87,7 @@ def check_a_proxy_and_a_tunnel():
 def check_cake():
     run("tc", "-n", "near", "-batch", "-", input=geo.CAKE)
     tunnelled = from_client(geo.TUNNEL_ADDRESS, 4)
-    add_row("The same in WireGuard", "CAKE", tunnelled)
+    assert add_row("The same in WireGuard", "CAKE", tunnelled) > 25
     run(*geo.CLIENT, *geo.system().chroot, "sh", "-ec", *recipes("WireGuard and CAKE together"))
-    add_row("The same with the tunnel marked", "CAKE", tunnelled)
-    add_row(f"rclone, {CONNECTIONS} connections", "CAKE", as_alice(RCLONE))
+    assert add_row("The same with the tunnel marked", "CAKE", tunnelled) < 10
+    assert add_row(f"rclone, {CONNECTIONS} connections", "CAKE", as_alice(RCLONE)) < 15
