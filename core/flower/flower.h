@@ -36,8 +36,7 @@ static inline enum flower_state flower_reported_state(const struct flower *f)
 	if (f->trial.old_base_us && flower_remembers_rival(f))
 		return FLOWER_YIELDING;
 	/* Undoing an overshoot of our own gives way to nobody. */
-	if ((f->phase == PHASE_CUT || f->phase == PHASE_CHECK) && yield_is_ours(f) &&
-	    !f->cut.proved)
+	if (policy_is_cut(f) && yield_is_ours(f) && !f->cut.proved)
 		return FLOWER_HOLDING;
 	return f->state;
 }
