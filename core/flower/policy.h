@@ -72,9 +72,12 @@ static inline u32 policy_reported_queue_us(const struct flower *f)
 	const struct flower_model *m = &f->model;
 	u32 queue_us = m->summary.mean_us;
 
-	/* Of a pair's two ACKs the first was capped by one from before the pause. */
-	if (m->sparse && m->round.samples == 2)
-		queue_us = less_or_zero(m->round.sum_us - m->round.low_us, m->base_us);
+	/* Of a pair's two ACKs the first was capped, or raised, by one from before the pause. */
+	if (m->sparse && m->round.samples == 2) {
+		u32 higher_us = m->round.sum_us - m->round.low_us;
+
+		queue_us = less_or_zero(min(higher_us, m->last_us), m->base_us);
+	}
 	if (f->trial.old_base_us)
 		queue_us += less_or_zero(m->base_us, f->trial.old_base_us);
 	return queue_us;
