@@ -86,17 +86,23 @@ class Estimate:
         """
         sent_s, lows_ms, highs_ms = waits(result)
         trace = result.flow("background")["trace"]
-        for time_s, mode, qdelay_us in zip(
-            trace["time_s"], trace["mode"], trace["qdelay_us"], strict=True
+        for start_s, time_s, mode, qdelay_us in zip(
+            [0, *trace["time_s"][:-1]],
+            *(trace[name] for name in ("time_s", "mode", "qdelay_us")),
+            strict=True,
         ):
             last = max(1, bisect.bisect(sent_s, time_s - RTT_S))
             # A round's first packet left two round trips ago.
             since_s = time_s - 2 * (RTT_S + REVERSE_QUEUE_S + highs_ms[last - 1] / 1000)
-            spans = slice(max(0, bisect.bisect(sent_s, since_s) - 1), last)
+            first = max(0, bisect.bisect(sent_s, since_s) - 1)
+            # Or earlier, if it was in flight at the start and met a queue that has since gone.
+            while first and since_s < start_s < sent_s[first] + highs_ms[first - 1] / 1000 + RTT_S:
+                first -= 1
+            spans = slice(first, last)
             least_ms, most_ms = min(lows_ms[spans]), max(highs_ms[spans])
             if mode == "rtt" and any(
-                start_s < time_s and since_s < stop_s
-                for start_s, stop_s in self.spells(REVERSE_SPELL_S)
+                from_s < time_s and since_s < until_s
+                for from_s, until_s in self.spells(REVERSE_SPELL_S)
             ):
                 most_ms += 1000 * REVERSE_QUEUE_S
             error_ms = max(least_ms - qdelay_us / 1000, qdelay_us / 1000 - most_ms, 0)
