@@ -61,9 +61,11 @@ class YieldingFlow(Flow):
             self.rival.step()
 
     def await_pause(self):
-        """Return at the start of one."""
+        """Return at the start of a long one: there is none while flower tries a larger window."""
         self.send_until(lambda: self.tcp("unacked"), "a pair")
-        self.send_until(lambda: not self.tcp("unacked"), "a pause")
+        self.send_until(
+            lambda: not self.tcp("unacked") and self.window <= PAUSING_WINDOW, "a pause"
+        )
 
     def time_a_reply(self):
         """How long a byte from the receiver waits for its ACK."""
