@@ -7,7 +7,7 @@
 /* On the recorded links flower uses 58 to 91 %, and on a clean one all. */
 #define GOOD_USE	0.7
 
-/* Between the 95 % that flower aims for, and the 83 % that fq_codel leaves. */
+/* Between the 95 % that flower aims for, and the 82 % that fq_codel leaves. */
 #define GOOD_KEPT	0.9
 
 /* A FIFO that CUBIC fills delays ping by more.  A per-flow queue lets it pass. */
