@@ -82,6 +82,15 @@ static inline void forward_learn(struct forward *w, const struct receiver_segmen
 	w->pinned_us = seg->now_us;
 }
 
+/* Is the segment's delay clearly below the shortest round trip, or unknown? */
+static inline bool forward_may_be_short(const struct forward *w, const struct receiver_segment *seg)
+{
+	const struct ack stamp = forward_stamp(seg, 0);
+
+	return !w->clock.tick_us || !seg->has_stamps ||
+	       peer_clock_lag_us(&w->clock, &stamp) < (s32)(w->least_us - forward_blur_us(w));
+}
+
 /* From @w->least_us to DELAY_MAX_US, or 0 if the server's clock is unknown. */
 static inline u32 forward_delay_us(const struct forward *w, const struct receiver_segment *seg)
 {

@@ -223,11 +223,15 @@ static inline bool receiver_read(struct receiver *r, const struct receiver_segme
 				 struct flower_sample *s)
 {
 	u32 bytes = seg->end - seg->seq, delay_us;
+	bool is_early;
 
 	if (!seq_after(seg->end, seg->expected) ||
 	    seq_beyond(seg->end, r->edge) > RECEIVER_UNSCALED_MAX)
 		return false;
 
+	/* A packet that has overtaken others would pass for a shorter path. */
+	is_early = seq_after(seg->seq, r->highest) && seq_after(seg->seq, seg->expected) &&
+		   forward_may_be_short(&r->forward, seg);
 	receiver_measure_mss(r, seg);
 	s->now_us = seg->now_us;
 	s->mss = r->mss;
@@ -240,7 +244,7 @@ static inline bool receiver_read(struct receiver *r, const struct receiver_segme
 	s->delivered = r->delivered;
 	s->delivered_bytes = r->delivered_bytes;
 
-	delay_us = receiver_time(r, seg);
+	delay_us = is_early ? 0 : receiver_time(r, seg);
 	bursts_count(&r->bursts, s);
 	s->rtt_us = delay_us ? bursts_hide(&r->bursts, delay_us, r->is_train) : 0;
 	/* flower would take the queue that it was shown for the depth of the buffer. */
