@@ -4,7 +4,7 @@
 
 #include "verdict.h"
 
-/* On the recorded links flower uses 58 to 91 %, and on a clean one all. */
+/* On the recorded links flower uses 55 to 91 %, and on a clean one all. */
 #define GOOD_USE	0.7
 
 /* Between the 95 % that flower aims for, and the 82 % that fq_codel leaves. */
