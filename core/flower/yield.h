@@ -248,6 +248,9 @@ static inline u32 yield_check(struct flower *f)
 		return cut->window_before;
 	}
 
+	/* With nothing left to cut, a queue that is let pass must not be the next alarm too. */
+	if (cut->window_before <= WINDOW_PAIR)
+		standing_us = min(standing_us, f->limits.alarm_us);
 	cut->standing_rounds = sum->standing_us > standing_us ? cut->standing_rounds + 1 : 0;
 	if (cut->standing_rounds > STANDING_ROUNDS ||
 	    (cut->standing_rounds && f->window <= WINDOW_PAIR))

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Drive each controller's core with libFuzzer.  FUZZ_RUNS and FUZZ_SEED make it go further."""
 
+import base64
 import os
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ from tests.unit.toolchain import TIMEOUT_S, build, run
 HERE = Path(__file__).parent
 RUNS = int(os.environ.get("FUZZ_RUNS", "30000"))
 SEED = int(os.environ.get("FUZZ_SEED", "1"))
+KNOWN_INPUTS = tomllib.loads((HERE / "flower_inputs.toml").read_text())
 
 FLAGS = [
     "-g",
@@ -39,6 +42,14 @@ def test_no_input_breaks(name, tmp_path):
     result = fuzz(HERE / f"fuzz_{name}.c", tmp_path)
     assert result.returncode == 0, result.stdout
     assert f"number_of_executed_units: {RUNS}\n" in result.stdout
+
+
+@pytest.mark.parametrize("name", KNOWN_INPUTS)
+def test_an_input_that_once_broke_flower(name, tmp_path):
+    (tmp_path / "input").write_bytes(base64.b64decode(KNOWN_INPUTS[name]))
+    program = build([HERE / "fuzz_flower.c", HERE / "driver.c"], tmp_path, FLAGS)
+    result = run([program, tmp_path / "input"], TIMEOUT_S)
+    assert result.returncode == 0, result.stdout
 
 
 def test_no_server_breaks_the_receiver(tmp_path):
