@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from testbed.guest import ROOT, Guest, GuestError
+from testbed.guest.boot import started
 from testbed.guest.cache import cached
 
 LAUNCHER = [ROOT / "scripts/guest", "--modules", "none"]
@@ -142,3 +143,17 @@ def test_an_interrupted_build_starts_afresh(tmp_path, monkeypatch):
         cached("thing", interrupted)
     cached("thing", lambda folder: (folder / "whole").touch())
     assert [path.name for path in cached("thing", interrupted).iterdir()] == ["whole"]
+
+
+def test_an_interrupt_as_the_emulator_starts_still_kills_it(tmp_path, monkeypatch):
+    processes, popen = [], subprocess.Popen
+
+    def interrupted(*arguments, **options):
+        processes.append(popen(*arguments, **options))
+        signal.raise_signal(signal.SIGINT)
+        return processes[0]
+
+    monkeypatch.setattr(subprocess, "Popen", interrupted)
+    with pytest.raises(KeyboardInterrupt), started(["/bin/sleep", "600"], tmp_path, False):
+        pass
+    assert processes[0].returncode == -signal.SIGKILL

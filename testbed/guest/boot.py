@@ -18,6 +18,7 @@ from typing import TextIO
 
 from .errors import GuestError, find_tool, tail
 
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 POLL_S = 0.1
 
 
@@ -83,28 +84,38 @@ def terminal_restored() -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def stop_signals(how: signal.Sigmasks) -> Iterator[None]:
+    before = signal.pthread_sigmask(how, STOP_SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+@contextlib.contextmanager
 def started(command: list[str], job: Path, interactive: bool) -> Iterator[int]:
     """Start the emulator, and yield a descriptor that is readable once it has exited."""
-    with (job / "console").open("ab") as console:
-        process = subprocess.Popen(
-            # The signal ends the emulator even if we are killed outright.
-            [find_tool("setpriv"), "--pdeathsig", "TERM", *command],
-            stdin=None if interactive else subprocess.DEVNULL,
-            stdout=None if interactive else console,
-            stderr=console,
-            # User-Mode Linux keeps its memory in TMPDIR, and signals its whole group.
-            env={"TMPDIR": memory_folder(job), "HOME": str(job)},
-            # A session has its own share of the CPU, whatever our nice value.
-            start_new_session=interactive,
-            process_group=None if interactive else 0,
-        )
-    exited = os.pidfd_open(process.pid)
-    try:
+    # env unblocks the signals, and TERM ends the emulator even if we are killed outright.
+    launcher = [find_tool("env"), "--default-signal", find_tool("setpriv"), "--pdeathsig", "TERM"]
+    with contextlib.ExitStack() as stack:
+        # An exception from within Popen would leave us no group to kill.
+        with stop_signals(signal.SIG_BLOCK), (job / "console").open("ab") as console:
+            process = subprocess.Popen(
+                [*launcher, *command],
+                stdin=None if interactive else subprocess.DEVNULL,
+                stdout=None if interactive else console,
+                stderr=console,
+                # User-Mode Linux keeps its memory in TMPDIR, and signals its whole group.
+                env={"TMPDIR": memory_folder(job), "HOME": str(job)},
+                # A session has its own share of the CPU, whatever our nice value.
+                start_new_session=interactive,
+                process_group=None if interactive else 0,
+            )
+            stack.callback(process.wait)
+            stack.callback(os.killpg, process.pid, signal.SIGKILL)
+        exited = os.pidfd_open(process.pid)
+        stack.callback(os.close, exited)
         yield exited
-    finally:
-        os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-        os.close(exited)
 
 
 def memory_folder(job: Path) -> str:

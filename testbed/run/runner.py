@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Run jobs side by side, skipping those whose results are already there."""
 
-import contextlib
 import ctypes
 import multiprocessing
 import multiprocessing.connection
@@ -9,19 +8,19 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from ..errors import RunError, ScenarioError
 from ..guest import GuestError
+from ..guest.boot import STOP_SIGNALS, stop_signals
 from ..report.result import Result, load_results
 from ..spec import size
 from ..spec.scenario import DIRECTIONS
 from .job import Job, commit
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 PR_SET_PDEATHSIG = 1
 
 
@@ -59,15 +58,6 @@ def exit_on_signal(number: int, _frame: object) -> None:
     """Unwind, so that guests are stopped and folders removed, and let nothing interrupt that."""
     signal.signal(number, signal.SIG_IGN)
     sys.exit(128 + number)
-
-
-@contextlib.contextmanager
-def stop_signals(how: signal.Sigmasks) -> Iterator[None]:
-    before = signal.pthread_sigmask(how, STOP_SIGNALS)
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def work_on(job: Job, folder: Path, report: Connection) -> None:
