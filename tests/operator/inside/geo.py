@@ -4,6 +4,7 @@
 import contextlib
 import functools
 import json
+import os
 import re
 import shutil
 import time
@@ -24,6 +25,8 @@ RCLONE = (
 FILL_S, SETTLE_S, MEASURE_S = 8, 12, 6
 # Where HyStart ends slow start early, CUBIC needs this long to fill the link.
 CUBIC_FILL_S = 30
+# After an alarm, flower leaves part of the link free for this long.
+HEADROOM_S = 45
 
 CLIENT = ("nsenter", "--net=/run/netns/client")
 TUNNEL_ADDRESS = "10.8.0.2"
@@ -126,11 +129,27 @@ def backup(*commands):
         assert system().photos_arrived("photos" if command is RSYNC else "copies")
 
 
+@contextlib.contextmanager
+def endless_backup(command):
+    """It outlasts any wait for CUBIC.  The checks with CAKE see the same commands to their end."""
+    receiver()
+    system().take_photos(0)
+    os.truncate(system().root / "home/alice/photos/roll", 10**9)
+    with running(*system().as_alice, "sudo", "flowerctl", "run", *command) as process:
+        try:
+            yield
+            assert process.poll() is None
+        finally:
+            process.terminate()
+            process.wait(PATIENCE_S)
+            run("ss", "--kill", "--tcp", "dst", ADDRESS)
+
+
 def assert_yields(command):
-    system().take_photos(25)
-    with backup(command):
+    with endless_backup(command):
         wait_for_data()
-        alone = measure(f"{command[0]} alone", FILL_S)
+        wait_for(lambda: receiver().shares(2)["backup"] > 95, HEADROOM_S + CUBIC_FILL_S)
+        alone = measure(f"{command[0]} alone", after_s=0)
         assert limits() == ["link"]
         with rival():
             beside = measure_once_cubic_has_the_link(f"{command[0]} beside CUBIC")
