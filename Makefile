@@ -29,6 +29,7 @@ help:
 	@echo 'make              build the modules for this kernel, or for KDIR='
 	@echo 'make install      install them and flowerctl; make uninstall'
 	@echo 'make deb          build Debian packages in dist/'
+	@echo 'make static       build dist/flowerctl, which needs no module or library'
 	@echo 'make demo         watch flower and ledbat on an emulated GEO link'
 	@echo 'make check        run all tests; make lint runs the linters alone'
 	@echo 'make score        run the scorecard, for CONTROLLERS=flower,ledbat'

@@ -115,6 +115,11 @@ static int __init tcp_flower_register(void)
 		goto destroy_cache;
 	/* Last, since a socket may choose it at once, and allocate from the cache. */
 	err = tcp_register_congestion_control(&tcp_flower);
+	if (err == -EEXIST) {
+		pr_err("flower: BPF has the name: run \"flowerctl load\" to hand it over\n");
+		/* modprobe would take EEXIST to mean that the module is loaded. */
+		err = -EBUSY;
+	}
 	if (err)
 		goto unregister_paper;
 	return 0;

@@ -12,6 +12,9 @@
 #error "This kernel is too old for flower: use Linux 6.1 or later."
 #endif
 
+/* BPF needs more than this to read one. */
+#define cc_bitfield(pointer, field)	((*(pointer)).field)
+
 #ifndef HAVE_TCP_SND_CWND
 static inline u32 tcp_snd_cwnd(const struct tcp_sock *tp)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * flower on a socket: its memory, the reading of an ACK, and the carrying out of
- * what core/flower/sender.h orders.
+ * flower on a socket, as a module: its memory, and the carrying out of what
+ * core/flower/sender.h orders.
  *
  * struct flower does not fit the socket's private area, so each connection gets one
  * from a cache, at its first ACK of data.  If that fails the flow sends next to
@@ -13,8 +13,8 @@
 
 #include <linux/slab.h>
 
-#include "core/flower/sender.h"
 #include "kernel/pacing.h"
+#include "kernel/flower_ack.h"
 
 /**
  * struct flower_socket - the socket's private area
@@ -60,66 +60,6 @@ static void flower_socket_release(struct sock *sk)
 	fs->flower = NULL;
 	fs->owner = NULL;
 	cc_disable_pacing(sk);
-}
-
-/*
- * Counts are seldom out of range, so one test serves them all.  The MSS never is: the
- * stack keeps it between tcp_min_snd_mss and the peer's, which has 16 bits.
- */
-static inline void flower_socket_saturate(struct flower_sample *s)
-{
-	if (likely((s->acked | s->trip_packets | s->in_flight | s->peak_flight) <= PACKETS_MAX))
-		return;
-	s->acked = cc_packets(s->acked);
-	s->trip_packets = cc_packets(max_t(s32, s->trip_packets, 0));	/* -1 is unknown */
-	s->in_flight = cc_packets(s->in_flight);
-	s->peak_flight = cc_packets(s->peak_flight);
-}
-
-/*
- * Describe an ACK.  Returns false if it is part of the handshake.  An initialiser
- * would clear the whole structure first, at a cost that shows on every ACK.
- */
-static __always_inline bool flower_socket_read(struct sock *sk, const struct rate_sample *rs,
-					       struct sender_ack *ack)
-{
-	const struct flower_sender *snd = inet_csk_ca(sk);
-	struct flower_sample *s = &ack->sample;
-	const struct tcp_sock *tp = tcp_sk(sk);
-
-	if (!cc_start(sk, rs))
-		return false;
-
-	s->now_us	= tp->tcp_mstamp;
-	s->rtt_us	= cc_rtt_sample_us(sk, rs);
-	s->tsval	= tp->rx_opt.rcv_tsval;
-	s->mss		= tp->mss_cache;
-	s->acked	= rs->acked_sacked;
-	s->delivered_bytes = tp->bytes_acked;
-	s->delivered	= tp->delivered;
-	s->trip_packets	= rs->delivered;
-	s->in_flight	= tcp_packets_in_flight(tp);
-	s->peak_flight	= cc_flight(tp);
-	s->has_tsval	= cc_has_tsval(tp);
-	s->app_limited	= rs->is_app_limited;
-	s->sacks	= tp->sacked_out;
-	s->recovering	= tcp_in_cwnd_reduction(sk);
-	s->lost		= 0;
-	s->holes	= 0;
-	ack->unrepaired	= 0;
-	flower_socket_saturate(s);
-	if (likely(!rs->losses && !tp->lost_out && !snd->control.events && snd->is_timed))
-		return true;
-
-	s->prior_rtt_us	= cc_was_mid_flow(tp, rs) ? cc_min_rtt_us(tp) : 0;
-	s->ecn_echo	= rs->delivered_ce > 0;
-	s->lost		= cc_packets(rs->losses);
-	s->holes	= cc_packets(tp->lost_out);
-	ack->unrepaired	= cc_unrepaired(tp);
-	ack->outstanding = cc_packets(tp->packets_out);
-	ack->ssthresh	= cc_packets(tp->snd_ssthresh);
-	ack->srtt_us	= cc_srtt_us(tp);
-	return true;
 }
 
 /* The stack's least round trip is no base: a repair during a pause is stamped too late. */

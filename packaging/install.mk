@@ -6,8 +6,8 @@ PREFIX ?= /usr/local
 bindir = $(DESTDIR)$(PREFIX)/bin
 datadir = $(DESTDIR)$(PREFIX)/share
 UNITDIR ?= $(PREFIX)/lib/systemd/system
-units = flowerctl.socket flowerctl@.service
-socket_is_enabled = $(wildcard /etc/systemd/system/sockets.target.wants/flowerctl.socket)
+units = flower.service flowerctl.socket flowerctl@.service
+enabled_units = $(notdir $(wildcard $(units:%=/etc/systemd/system/*.target.wants/%)))
 load_at_boot = $(DESTDIR)/etc/modules-load.d/flower.conf
 
 module_names = $(basename $(notdir $(filter-out %.mod.c,$(wildcard tcp_*.c published/tcp_*.c))))
@@ -30,6 +30,12 @@ need-tools:
 
 tools: need-tools
 	$(MAKE) -C tools/flowerctl
+
+# Its objects differ from those of "make tools".
+static: need-tools
+	mkdir -p dist/static
+	$(MAKE) -C tools/flowerctl STATIC=1 O='$(CURDIR)/dist/static'
+	cp dist/static/flowerctl dist/flowerctl
 
 # The modules are of use without flowerctl.
 tools-if-possible: modules
@@ -63,8 +69,9 @@ install-tools: tools
 
 # From every kernel, as the user may have installed for several.
 uninstall:
-	$(if $(DESTDIR),,$(if $(socket_is_enabled),systemctl disable --now flowerctl.socket))
+	$(if $(DESTDIR),,$(if $(enabled_units),systemctl disable --now $(enabled_units)))
 	$(if $(DESTDIR),,packaging/switch-modules unload $(module_names))
+	$(if $(DESTDIR),,packaging/switch-modules unload-bpf '$(bindir)/flowerctl')
 	for tree in '$(DESTDIR)'/lib/modules/*; do \
 		[ -d "$$tree/updates/flower" ] || continue; \
 		rm -r "$$tree/updates/flower" || exit; \
@@ -78,5 +85,5 @@ uninstall:
 deb:
 	packaging/build-deb dist
 
-.PHONY: need-headers need-tools tools tools-if-possible clean-tools deb
+.PHONY: need-headers need-tools tools tools-if-possible clean-tools static deb
 .PHONY: install install-modules install-autoload install-tools uninstall

@@ -42,6 +42,12 @@ def test_a_download_is_held_against_an_untouched_one(per_gb, is_met):
     assert [goal.is_met for goal in goals(costs)] == [True, is_met]
 
 
+@pytest.mark.parametrize(("per_gb", "is_met"), [(109, True), (111, False)])
+def test_bpf_is_held_against_the_module(per_gb, is_met):
+    costs = [cost("flower", 1, 100, 70), cost("flower_bpf", 1, per_gb, 70)]
+    assert [goal.is_met for goal in goals(costs)] == [True, is_met]
+
+
 def test_it_writes_its_own_tables_and_no_other(tmp_path):
     page = shutil.copy(PAGE, tmp_path / "cost.md")
     costs = [cost("flower", 1, 7e9, 450), cost("bbr", 1, 8e9, 300), cost("cubic", 1, 7e9, 70)]
@@ -59,6 +65,7 @@ def test_it_writes_its_own_tables_and_no_other(tmp_path):
         "bench --flows 100 --mbit 11",
         "bench --cc reno --write-docs",
         "bench --downloads --shared",
+        "bench --downloads --bpf",
         "downloads --only curl --write-docs",
         "ablate --repeats 0",
         "ablate train --write-docs",

@@ -32,7 +32,7 @@ MODULE_LICENSE("GPL");
 """
 
 
-@pytest.mark.parametrize("kernel", ["uml-debug", "6.12"])
+@pytest.mark.parametrize("kernel", ["uml-debug", "6.12", "6.1-bpf"])
 def test_a_pass(kernel, subtests):
     result = run_pass(kernel, seed=1)
     check_each(result.stdout, subtests, result.stderr)

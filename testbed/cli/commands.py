@@ -15,6 +15,7 @@ from ..guest import ROOT, flowerctl
 from ..report import result, tables
 from ..report.result import Result, load_results
 from ..run import runner
+from ..run.controllers import BPF_FLOWER
 from ..run.experiment import Experiment
 from ..run.job import Job
 from ..suites import field, field_survey, publish, score, survey
@@ -66,8 +67,11 @@ def run(options: argparse.Namespace) -> int:
 
 
 def check_publishable(options: argparse.Namespace) -> None:
-    changed = options.case or options.set or options.param or options.sweep or options.csv
-    if options.write_docs and (changed or backend_of(options).name != "uml"):
+    """flower_bpf has a page of its own, which compares what is swept."""
+    changed = options.case or options.set or options.param or options.csv
+    if list(options.cc) != [BPF_FLOWER]:
+        changed = changed or options.sweep or backend_of(options).name != "uml"
+    if options.write_docs and changed:
         raise ScenarioError(
             "--write-docs needs the whole scorecard as it is: "
             "drop --case, --set, --param, --sweep, --csv and --backend"

@@ -9,8 +9,9 @@ from .errors import GuestError
 
 # Name: files in configs/
 UML = {
-    "uml": ("uml.config",),
-    "uml-debug": ("uml.config", "debug.config"),
+    "uml": ("uml.config", "seed.patch"),
+    "uml-debug": ("uml.config", "seed.patch", "debug.config"),
+    "uml-bpf": ("uml.config", "seed.patch", "bpf.config", "bpf.patch"),
 }
 # Name: the end of Debian's metapackages' names
 STOCK = {

@@ -24,6 +24,7 @@ from .tables import heading, printable, swept_keys
 # A controller has the same colour in every plot.
 COLOURS = {
     "flower": "#009e73",
+    "flower_bpf": "#009e73",
     "flower_paper": "#0072b2",
     "ledbat": "#cc79a7",
     "cubic": "#d55e00",

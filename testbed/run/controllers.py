@@ -15,6 +15,8 @@ KERNEL_CONTROLLERS = (
     *("reno", "cubic", "bbr", "vegas", "lp", "cdg", "nv", "hybla", "westwood"),
     *("bic", "dctcp", "highspeed", "htcp", "illinois", "scalable", "veno", "yeah"),
 )
+# flower as `flowerctl load` provides it where there is no module
+BPF_FLOWER = "flower_bpf"
 CONTROLLER_NAME = re.compile(rb'\.name\s*=\s*"(\w+)"|MODULE_ALIAS\("tcp_(\w+)"\)')
 INCLUDE = re.compile(rb'#\s*include\s*["<]([^">]+)')
 

@@ -22,7 +22,7 @@ from ..spec.scenario import Scenario
 from ..spec.units import PACKET_BYTES
 from . import plan, receivers, record, stage
 from .backends import Backend, Outcome, Play, host_has
-from .controllers import KERNEL_CONTROLLERS, Sources
+from .controllers import BPF_FLOWER, KERNEL_CONTROLLERS, Sources
 from .topology import Topology
 
 KERNEL_TROUBLE = re.compile(r"\b(BUG:|WARNING:|Oops|UBSAN:)")
@@ -106,14 +106,23 @@ class Job:
 
     def check_controllers(self, kernels_own: Sequence[str]) -> None:
         known = [name for source in self.offered_sources() for name in sorted(source.controllers)]
-        known += kernels_own
+        known += [*kernels_own, BPF_FLOWER]
         for flow in self.scenario.flows:
             if flow.cc and flow.cc not in known:
                 fix = suggestion(flow.cc, known)
                 self.refuse(f"flow.{flow.group}.cc", f"no controller {flow.cc} here: {fix}")
 
+    def check_bpf(self, key: str) -> None:
+        if self.backend.name != "qemu" and self.backend.kernel != "uml-bpf":
+            self.refuse(key, f"{BPF_FLOWER} cannot run here: add --kernel uml-bpf, or 6.12")
+        if self.controllers & {"flower", "flower_paper"}:
+            self.refuse(key, f"{BPF_FLOWER} cannot run beside the module tcp_flower")
+
     def check(self) -> None:
         """What can be checked before anything is built."""
+        for flow in self.scenario.flows:
+            if flow.cc == BPF_FLOWER:
+                self.check_bpf(f"flow.{flow.group}.cc")
         if not self.backend.is_host:
             self.check_controllers(KERNEL_CONTROLLERS)
             return

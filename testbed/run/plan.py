@@ -7,6 +7,7 @@ from pathlib import Path
 from ..guest.cache import cached, digest
 from ..guest.errors import run_tool
 from ..spec.scenario import DIRECTIONS, NODES, Flow, Scenario
+from .controllers import BPF_FLOWER
 from .qdiscs import QUEUE_HANDLE
 from .schedule import ns
 from .topology import PROBE_INDEX, SIDES, Topology, socket_bytes
@@ -129,7 +130,7 @@ def flow_line(scenario: Scenario, index: int, flow: Flow) -> str:
     return line(
         "tcp",
         **common,
-        cc=flow.cc,
+        cc="flower" if flow.cc == BPF_FLOWER else flow.cc,
         receiver=flow.receiver,
         fetch=int(flow.kind in ("fetch", "web")),
         slow_start=int(flow.slow_start),

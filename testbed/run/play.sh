@@ -45,7 +45,12 @@ configure_kernel() {
 	# Autoloading would come too late for the tracepoint.
 	for controller in $controllers; do
 		read -r available </proc/sys/net/ipv4/tcp_available_congestion_control
-		case " $available " in
+		case "$controller: $available " in
+		flower_bpf:*)
+			mkdir -p /run/modprobe.d
+			echo 'install tcp_flower /bin/false' >/run/modprobe.d/flower.conf
+			"$loader" load >/dev/null
+			;;
 		*" $controller "*) ;;
 		*) modprobe "tcp_$controller" ;;
 		esac

@@ -119,7 +119,12 @@ def detour(from_device: str, to_device: str) -> list[str]:
 
 def splitter(device: str) -> str:
     """TBF cuts a bundle that is larger than its burst.  At this rate it does nothing else."""
-    return f"qdisc add dev {device} root tbf rate 10gbit burst 2500 limit {NO_LIMIT}"
+    return f"qdisc add dev {device} root handle 1: tbf rate 10gbit burst 2500 limit {NO_LIMIT}"
+
+
+def host_fq(device: str, is_under_splitter: bool) -> str:
+    """With its defaults, as a distribution sets it up."""
+    return f"qdisc add dev {device} {'parent 1:1' if is_under_splitter else 'root'} fq"
 
 
 def pacer(device: str) -> str:

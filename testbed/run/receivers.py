@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The BPF programs behind a flow's `receiver`.  play.sh puts each on a cgroup of its name."""
+"""The BPF programs behind a flow's `receiver`, and behind flower_bpf, for play.sh."""
 
 import functools
 import sysconfig
@@ -9,6 +9,7 @@ from ..guest import ROOT, flowerctl
 from ..guest.cache import cached, digest
 from ..guest.errors import run_tool
 from ..spec.scenario import Scenario
+from .controllers import BPF_FLOWER
 
 LEDBATPP = Path(__file__).with_name("ledbatpp.bpf.c")
 COMPILER_FLAGS = ("-target", "bpf", "-mcpu=v3", "-O2", "-g", "-Wall", "-ffreestanding")
@@ -32,5 +33,9 @@ def program(receiver: str) -> Path:
 
 
 def programs(scenario: Scenario) -> dict[str, Path]:
+    """By play.sh's names for them."""
     names = sorted({flow.receiver for flow in scenario.flows if flow.receiver})
-    return {name: program(name) for name in names}
+    found = {f"receiver_{name}": program(name) for name in names}
+    if any(flow.cc == BPF_FLOWER for flow in scenario.flows):
+        found["loader"] = program("flower")
+    return found

@@ -56,7 +56,7 @@ def settings(scenario: Scenario, for_tools: bool) -> list[str]:
         "controller_modules": " ".join(sorted(f"tcp_{stem}" for stem in stems)),
         "trace": TRACE_INSTANCE,
         "trace_kb": trace_kb(scenario, for_tools),
-    } | {f"receiver_{name}": path for name, path in receivers.programs(scenario).items()}
+    } | receivers.programs(scenario)
     lines = [f"{name}={shlex.quote(str(value))}" for name, value in variables.items()]
     return lines + [f"export {name}={value}" for name, value in ENVIRONMENT.items()]
 

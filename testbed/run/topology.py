@@ -103,6 +103,8 @@ class Topology:
         if self.scenario.link.offload:
             self.ip[side.host].append(f"link set dev eth0 gso_max_segs {MAX_BUNDLE_SEGMENTS}")
             self.tc[side.host].append(qdiscs.splitter("eth0"))
+        if self.scenario.link.fq and (side.host, "eth0") not in map(self.queue_place, DIRECTIONS):
+            self.tc[side.host].append(qdiscs.host_fq("eth0", self.scenario.link.offload))
         self.ip[side.host] += [
             f"address add {side.address}/24 dev eth0",
             f"route add default via 10.0.{side.net}.254",

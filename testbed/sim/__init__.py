@@ -58,7 +58,7 @@ def unmodelled(scenario: Scenario) -> Iterator[str]:
     if any(values != NO_TIMESTAMPS for values in scenario.sysctl.values()):
         yield "sysctl"
     yield from (f"parameters.{name}" for name in scenario.parameters if name != TARGET)
-    yield from (f"link.{key}" for key in ("ecn", "offload") if getattr(scenario.link, key))
+    yield from (f"link.{key}" for key in ("ecn", "offload", "fq") if getattr(scenario.link, key))
     for way in (scenario.link.forward, scenario.link.reverse):
         if way.queue not in QUEUE_LIMITS or way.queue_options:
             yield "link.queue"

@@ -19,7 +19,7 @@ QUEUE_KEYS = "buffer queue queue_options burst policer on_sender fade"
 DIRECTION_KEYS = (
     f"rate delay loss burst_loss jitter jitter_shape in_order early slot {QUEUE_KEYS} {REPLAY_KEYS}"
 )
-LINK_KEYS = f"preset rtt ecn offload reverse handover {DIRECTION_KEYS}"
+LINK_KEYS = f"preset rtt ecn offload fq reverse handover {DIRECTION_KEYS}"
 BURST = size_bytes.between("1B", "10MB")
 
 
@@ -47,8 +47,8 @@ def parse_link(top: Table, duration_s: float, seed: int, folder: Path) -> Link:
     )
     if forward.on_sender or reverse.on_sender:
         table.refuse("offload", "the sender's interface is the bottleneck")
-    ecn, offload = (table.get(key, fields.flag, False) for key in ("ecn", "offload"))
-    return Link(forward, reverse, ecn, offload)
+    ecn, offload, fq = (table.get(key, fields.flag, False) for key in ("ecn", "offload", "fq"))
+    return Link(forward, reverse, ecn, offload, fq)
 
 
 def default_delay_s(forward: Table, reverse: Table) -> float:

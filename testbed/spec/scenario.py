@@ -104,6 +104,7 @@ class Link:
     reverse: Direction
     ecn: bool
     offload: bool
+    fq: bool = False
 
     def __getitem__(self, direction: str) -> Direction:
         return self.forward if direction == "forward" else self.reverse

@@ -7,6 +7,7 @@ import sys
 from testbed.api import ScenarioError
 from testbed.guest import GuestError
 from testbed.report.tables import aligned
+from testbed.run.controllers import BPF_FLOWER
 
 from .measure import DOWNLOAD, YARDSTICKS, goals, measure
 from .page import write_tables
@@ -39,13 +40,17 @@ def parse_arguments():
     add("--mbit", type=int, default=5, metavar="N", help="Mbit/s for each flow (%(default)s)")
     add("--shared", action="store_true", help="let the flows compete for the sum of their rates")
     add("--downloads", action="store_true", help="compare a steered download with an untouched one")
+    add("--bpf", action="store_true", help="compare flower in BPF with the module")
     add("--profile", action="store_true", help="list the costliest functions, with the most flows")
     add("--write-docs", action="store_true", help="put the tables in docs/cost.md")
     options = parser.parse_args()
     if options.write_docs and (options.cc, options.mbit) != (default, parser.get_default("mbit")):
         parser.error("--write-docs needs the usual --cc and --mbit")
-    if options.downloads and (options.shared or options.cc != default):
-        parser.error("--downloads goes with neither --shared nor --cc")
+    chosen = options.shared + (options.cc != default) + options.downloads + options.bpf
+    if (options.downloads or options.bpf) and chosen > 1:
+        parser.error("--downloads and --bpf go with neither --shared, --cc nor each other")
+    if options.bpf:
+        options.cc = f"flower,{BPF_FLOWER}"
     if options.downloads:
         options.cc = f"cubic,{DOWNLOAD}"
     if not 1 <= options.mbit * options.flows[-1] <= MOST_MBIT:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from testbed.guest import Guest, flowerctl
+from testbed.run.controllers import BPF_FLOWER
 
 GUEST = Guest(kernel="6.12", icount=0, module_dirs=[Path(__file__).with_name("module")])
 YARDSTICKS = ("cubic", "bbr")
@@ -66,7 +67,8 @@ def measure(controllers, flow_counts, rate_bps, shared=False, profile=False, on_
             on_cost(costs[-1])
 
     command = ["python3", "-m", "tests.bench.traffic", json.dumps(runs)]
-    guest = replace(GUEST, path=[flowerctl.build().parent] if DOWNLOAD in controllers else [])
+    needs_flowerctl = {DOWNLOAD, BPF_FLOWER} & set(controllers)
+    guest = replace(GUEST, path=[flowerctl.build().parent] if needs_flowerctl else [])
     guest.run(command, timeout_s=None, on_line=take, check=True)
     return costs
 
@@ -85,6 +87,8 @@ def goals(costs):
             ratios += [("per GB, of bbr's", cost.per_gb / bbr.per_gb, 1)]
         if cubic := by_run.get(("cubic", cost.flows)):
             ratios += [("per GB, of cubic's", cost.per_gb / cubic.per_gb, 1.1)]
+        if bpf := by_run.get((BPF_FLOWER, cost.flows)):
+            ratios += [("per GB in BPF, of the module's", bpf.per_gb / cost.per_gb, 1.1)]
         if cost is not ours[0]:
             fewest = f"of its own with {ours[0].flows}"
             ratios += [(f"per ACK, {fewest}", cost.per_ack / ours[0].per_ack, FLAT)]

@@ -3,6 +3,7 @@
 
 from testbed.guest import ROOT
 from testbed.report.pages import markdown, write_block
+from testbed.run.controllers import BPF_FLOWER
 
 from .measure import goals
 
@@ -36,4 +37,5 @@ def goal_table(costs):
 
 def write_tables(costs, shared, downloads=False, page=PAGE):
     name = "bench" + "-shared" * shared + "-downloads" * downloads
+    name += "-bpf" * any(cost.controller == BPF_FLOWER for cost in costs)
     write_block(page, name, f"{cost_table(costs)}\n\n{goal_table(costs)}")

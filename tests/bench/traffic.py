@@ -13,6 +13,7 @@ from pathlib import Path
 from tests.downloads.background import steered
 from tests.selftests.lib.netns import Netns
 from tests.selftests.lib.sockets import abort, select_controller, tcp_info
+from tests.without_module import flower_in_bpf
 
 METER = Path("/proc/meter")
 RTT_S = 0.05
@@ -112,7 +113,7 @@ def lay_cables(client, server, count, rate_bps):
 
 def one_run(controller, count, rate_bps, shared, seconds, profile):
     is_download = controller == "download"
-    sender = "cubic" if is_download else controller
+    sender = {"download": "cubic", "flower_bpf": "flower"}.get(controller, controller)
     with contextlib.closing(Netns()) as client, contextlib.closing(Netns()) as server:
         server.sysctl("net.ipv4.tcp_congestion_control", "reno")
         if shared:
@@ -142,4 +143,6 @@ def one_run(controller, count, rate_bps, shared, seconds, profile):
 
 if __name__ == "__main__":
     for arguments in json.loads(sys.argv[1]):
-        print(json.dumps(one_run(**arguments)), flush=True)
+        is_bpf = arguments["controller"] == "flower_bpf"
+        with flower_in_bpf() if is_bpf else contextlib.nullcontext():
+            print(json.dumps(one_run(**arguments)), flush=True)

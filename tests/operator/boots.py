@@ -17,7 +17,7 @@ from testbed.guest import ROOT
 
 def command(module, *checks):
     """What the guest runs.  Its /usr/local/bin is in its own memory."""
-    programs = shlex.join(map(str, [flowerctl(), *([probe()] if module == "run" else [])]))
+    programs = shlex.join(map(str, [flowerctl(), *([probe()] * (module in ("run", "forms")))]))
     checker = shlex.join(["python3", "-m", "inside", module, *checks])
     script = f"cp {programs} /usr/local/bin; cd {shlex.quote(str(HERE))}"
     return ["sh", "-ec", f"{script}; PATH=/usr/local/bin:$PATH exec {checker}"]

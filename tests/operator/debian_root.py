@@ -11,7 +11,7 @@ from testbed.guest.cache import cached, digest
 
 PACKAGES = (
     # Installing
-    *("dkms", "git", "clang", "bpftool", "libbpf-dev", "libmnl-dev", "pkgconf"),
+    *("dkms", "git", "clang", "bpftool", "libbpf-dev", "pkgconf"),
     *("openssl", "ccache"),
     # A running system
     *("systemd", "dbus", "sudo", "iproute2", "iputils-ping", "procps", "nftables"),

@@ -17,6 +17,10 @@ def flowerctl():
     return build("CFLAGS=-O2 -Werror -fsanitize=undefined -fsanitize-undefined-trap-on-error")
 
 
+def static_flowerctl():
+    return build("STATIC=1")
+
+
 def probe():
     source = HERE / "probe.go"
 

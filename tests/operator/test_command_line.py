@@ -12,7 +12,7 @@ from testbed.guest import ROOT
 from testbed.guest.flowerctl import SOURCES
 
 MAN_PAGE = SOURCES / "flowerctl.8"
-COMMANDS = ("run", "attach", "adopt", "status", "doctor", "test")
+COMMANDS = ("run", "attach", "adopt", "status", "doctor", "test", "load", "unload")
 
 
 def flowerctl(*arguments, **options):
@@ -48,7 +48,7 @@ def test_one_version_everywhere():
 def test_help(arguments):
     result = flowerctl(*arguments)
     assert (result.returncode, result.stderr) == (0, "")
-    assert all(f"flowerctl {command} " in result.stdout for command in COMMANDS)
+    assert all(re.search(rf"flowerctl {command}\s", result.stdout) for command in COMMANDS)
 
 
 def test_output_that_cannot_be_written_is_a_failure():
@@ -81,6 +81,8 @@ def test_output_that_cannot_be_written_is_a_failure():
         ("attach --summary a.service", "attach does not take --summary"),
         *((f"adopt {pids}", "one process") for pids in ("", "2 3")),
         *((f"adopt -- {pid}", "above 1") for pid in ("''", "1", "-2", "2x", "4294967298")),
+        *((f"load --target={time}", "1ms to 1000ms") for time in ("10", "0.4ms", "2s")),
+        ("unload --target 5ms", "unload does not take --target"),
         ("doctor --rate 10Mbit", "--rate needs --rtt"),
         *((f"doctor --rate={rate}", "such as 50Mbit") for rate in ("10", "10MB/s", "101Gbit")),
         *((f"doctor --rtt={rtt}", "such as 600ms") for rtt in ("-1s", "0s", "nans", "0x1s", "11s")),
@@ -129,4 +131,9 @@ def test_completion(line, word):
 
 def test_it_needs_only_small_libraries():
     dynamic = subprocess.check_output(["readelf", "-d", programs.flowerctl()], text=True)
-    assert set(re.findall(r"\[(lib\w+)\.so", dynamic)) == {"libbpf", "libmnl", "libc"}
+    assert set(re.findall(r"\[(lib\w+)\.so", dynamic)) == {"libbpf", "libc"}
+
+
+def test_the_static_one_needs_none():
+    headers = subprocess.check_output(["readelf", "-ld", programs.static_flowerctl()], text=True)
+    assert "LOAD" in headers and "INTERP" not in headers and "NEEDED" not in headers

@@ -111,6 +111,11 @@ def test_packages(subtests, tmp_path, repository, layers):
         lintian = ("lintian", "--pedantic", "--display-info", "--fail-on=error,warning,info")
         assert subprocess.check_output([*lintian, *packages]) == b""
 
+    with subtests.test("flower-tools installs alone, and goes without a trace"):
+        alone = Layer(layers / "alone", repository, releases()[1])
+        alone.run("dpkg --install /mnt/dist/flower-tools*; flowerctl -V; dpkg --purge flower-tools")
+        alone.assert_nothing_is_left()
+
     # Left to itself, DKMS would build for 6.12 alone: it is running, and the newest.
     layer = Layer(layers / "packages", repository, releases()[1])
     with subtests.test("installing builds for every kernel"):
@@ -185,17 +190,20 @@ def test_clones(subtests, tmp_path, repository, layers):
         with subtests.test(f"with {lack}, make builds the modules and install says what to add"):
             made.run(f"cd {CLONE}; {lack} make; ls {' '.join(f'{ko}.ko' for ko in MODULES)}")
             line = made.complaint(f"cd {CLONE}; {lack} make install")
-            assert "sudo apt install gcc clang bpftool pkgconf libbpf-dev libmnl-dev" in line
+            assert "sudo apt install gcc clang bpftool pkgconf libbpf-dev" in line
             assert not made.kernels_with_modules()
 
     with subtests.test("DESTDIR takes all, and uninstall takes it back"):
         staged = f"cd {CLONE}; make -s DESTDIR='/srv/a b' PREFIX=/opt"
         listing = "find '/srv/a b' -type f -printf '%f\\n'"
         files = set(made.run(f"{staged} install >/dev/null; {listing}").split())
-        tools = {"flowerctl", "flowerctl.8", "background.conf", "flower.conf"}
+        tools = {"flowerctl", "flowerctl.8", "background.conf", "flower.conf", "flower.service"}
         assert files >= tools | {f"{module}.ko" for module in MODULES}
         assert made.run(f"{staged} uninstall; {listing}") == ""
         assert not made.kernels_with_modules()
+
+    with subtests.test("make static"):
+        assert "not a dynamic" in made.run(f"cd {CLONE}; make static; ! ldd dist/flowerctl")
 
     with subtests.test("make install"):
         made.run(f"cd {CLONE}; {way_to_install('For this kernel only')[0]}")

@@ -3,6 +3,7 @@
 
 import pytest
 from boots import run_checks_on_geo
+from programs import static_flowerctl
 
 SLOW = ("--rate", "2Mbit", "--set", "link.reverse.rate=2Mbit", "--set", "sample=60s")
 
@@ -14,6 +15,11 @@ def test_status(subtests, tmp_path):
 @pytest.mark.parametrize("module", ["words", "jobs", "link", "unattended"])
 def test_on_a_slow_link(subtests, tmp_path, module):
     run_checks_on_geo(subtests, module, "uml", tmp_path, *SLOW)
+
+
+def test_one_file(subtests, tmp_path):
+    env = {"STATIC_FLOWERCTL": static_flowerctl(), "LINK_BPS": 2e6}
+    run_checks_on_geo(subtests, "one_file", "6.12", tmp_path, *SLOW, **env)
 
 
 def test_real_programs(subtests, tmp_path):

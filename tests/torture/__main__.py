@@ -13,7 +13,7 @@ from testbed.guest.errors import tail
 from .passes import GUESTS, run_pass
 
 # Every other pass has the sanitizers.
-DEFAULT_KERNELS = "uml-debug,6.12,uml-debug,6.1"
+DEFAULT_KERNELS = "uml-debug,6.12,uml-debug,6.1-bpf,uml-debug,6.1,uml-debug,6.12-bpf"
 MOST_MINUTES = 7 * 24 * 60
 
 

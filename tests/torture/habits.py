@@ -6,9 +6,9 @@ import select
 import socket
 import time
 
-from tests.selftests.lib.controllers import CONTROLLERS
 from tests.selftests.lib.netns import checked, libc
 
+from .cast import CONTROLLERS
 from .paths import IS_VIRTUAL
 from .transfer import select_loading
 

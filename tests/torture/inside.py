@@ -3,9 +3,11 @@
 
 Each path carries a connection of every controller at once, and over the pass
 each controller meets each habit.  After a while the path is healed, and from
-then on a connection that makes no progress has stalled.
+then on a connection that makes no progress has stalled.  With FLOWER_FORM=bpf
+the connections are all flower's, in BPF, and there are no downloads.
 """
 
+import contextlib
 import functools
 import random
 import sys
@@ -15,11 +17,13 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from tests.downloads.background import steered
-from tests.selftests.lib.controllers import CONTROLLERS, MODULES, is_loaded
+from tests.selftests.lib.controllers import is_loaded
 from tests.selftests.lib.flow import wait_for
 from tests.selftests.lib.ksft import ksft_eq, ksft_pr, ksft_run
+from tests.without_module import flower_in_bpf
 
 from . import memory
+from .cast import CONTROLLERS, IS_BPF, MODULES
 from .habits import HABITS, multipath
 from .meddlers import MEDDLERS, reload_module, unload
 from .paths import IS_VIRTUAL, Path, draw_paths
@@ -105,10 +109,12 @@ def the_abuse_took_place():
 
 
 def cases(rng):
-    controllers = rng.sample(CONTROLLERS, len(CONTROLLERS))
+    controllers = ["flower"] * 4 if IS_BPF else rng.sample(CONTROLLERS, len(CONTROLLERS))
     for number, path in enumerate(list(draw_paths(rng))):
         jobs = [(HABITS[(number + i) % len(HABITS)], name) for i, name in enumerate(controllers)]
         yield str(path), functools.partial(storm, path, jobs, rng)
+        if IS_BPF:
+            continue
         habits = rng.sample(DOWNLOAD_HABITS, len(SERVERS))
         jobs = list(zip(habits, SERVERS, strict=True))
         yield f"downloads {path}", functools.partial(storm_of_downloads, path, jobs, rng)
@@ -125,4 +131,5 @@ def cases(rng):
 
 
 if __name__ == "__main__":
-    ksft_run(list(cases(random.Random(int(sys.argv[1])))), words=[])
+    with flower_in_bpf() if IS_BPF else contextlib.nullcontext():
+        ksft_run(list(cases(random.Random(int(sys.argv[1])))), words=[])

@@ -6,8 +6,9 @@ import functools
 import os
 from decimal import Decimal
 
-from tests.selftests.lib.controllers import CONTROLLERS, MODULES, PARAMETERS
 from tests.selftests.lib.netns import checked, libc, run
+
+from .cast import CONTROLLERS, IS_BPF, MODULES, PARAMETERS
 
 SYS_DELETE_MODULE, SYS_FINIT_MODULE = 176, 313  # on x86-64
 UNLOADED = (errno.ENOENT, errno.ENODEV)
@@ -72,4 +73,13 @@ def reload_module(rng, _link):
     return was_unloaded
 
 
-MEDDLERS = (write_parameters, list_sockets, reload_module)
+def upgrade_bpf(rng, _link):
+    """Only now and then, since the verifier takes seconds under emulation."""
+    return rng.random() < 0.2 and "in BPF" in run("flowerctl", "load", "--target", draw_target(rng))
+
+
+def draw_target(rng):
+    return f"{rng.choice([1, 10, 10, 1000, rng.randint(1, 1000)])}ms"
+
+
+MEDDLERS = (write_parameters, list_sockets, reload_module, *[upgrade_bpf] * IS_BPF)

@@ -9,6 +9,7 @@ from testbed.guest import Guest, flowerctl
 GUESTS = {
     "uml-debug": Guest(kernel="uml-debug"),
     **{name: Guest(kernel=name, cpus=2) for name in ("6.12", "6.1", "6.12-rt", "6.1-rt")},
+    **{f"{name}-bpf": Guest(name, cpus=2, env={"FLOWER_FORM": "bpf"}) for name in ("6.12", "6.1")},
 }
 # Long enough for several stalls to be reported as such.
 TIMEOUT_S = 3600

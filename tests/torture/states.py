@@ -9,11 +9,11 @@ import ctypes
 import socket
 import struct
 
-from tests.selftests.lib.controllers import CONTROLLERS
 from tests.selftests.lib.flow import wait_for
 from tests.selftests.lib.ksft import ksft_eq
 from tests.selftests.lib.sockets import controller_of, flower_info, tcp_info
 
+from .cast import CONTROLLERS, IS_BPF
 from .habits import send_in_syn
 from .transfer import select_loading
 
@@ -40,7 +40,8 @@ def switch_in(state, sock, transfer):
     for controller in ("reno", transfer.rng.choice(CONTROLLERS), transfer.controller):
         select_loading(sock, controller)
     ksft_eq(controller_of(sock), transfer.controller, f"controller in {state}")
-    flower_info(sock)
+    if not IS_BPF:
+        flower_info(sock)
 
 
 def opened(transfer):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Builds flowerctl here, or in the directory O=.
+# Builds flowerctl here, or in the directory O=.  With STATIC=1 it needs no library to run.
 
 O ?= .
 CLANG ?= clang
@@ -11,16 +11,16 @@ CFLAGS ?= -O2 -g
 ROOT := ../..
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(ROOT)/dkms.conf)
 
-LIBRARIES := libbpf libmnl
 SOURCES := $(filter-out %.bpf.c,$(wildcard *.c))
 OBJECTS := $(SOURCES:%.c=$(O)/%.o)
 SKELETONS := $(patsubst %.bpf.c,$(O)/%.skel.h,$(wildcard *.bpf.c))
 HEADERS := $(filter-out %.skel.h,$(wildcard *.h)) $(ROOT)/flower_info.h
-BPF_HEADERS := $(wildcard bpf/*.h $(ROOT)/*.h $(ROOT)/core/*.h $(ROOT)/core/*/*.h)
+BPF_HEADERS := $(wildcard bpf/*.h $(ROOT)/*.h $(ROOT)/core/*.h $(ROOT)/core/*/*.h \
+	$(ROOT)/kernel/*.h)
 
 OWN_CFLAGS = -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	-D_GNU_SOURCE -DVERSION='"$(VERSION)"' -I$(ROOT) -I$(O) \
-	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
+	$(if $(STATIC),-DSTATIC) $(shell $(PKG_CONFIG) --cflags libbpf)
 
 # For BPF, clang does not look in Debian's per-architecture directory, where
 # <asm/types.h> is.  -g brings the type information that libbpf needs, and v3 the atomics.
@@ -28,8 +28,18 @@ BPF_CFLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -ffreestanding -ffile-prefix-map=
 	-I$(ROOT) -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
 	$(shell $(PKG_CONFIG) --cflags libbpf)
 
+# Linux 6.1's verifier lets no function see stack that has not been written.
+BPF_CFLAGS += -D'__uninitialized=={}'
+
+ifdef STATIC
+# The linker warns of glibc's plug-ins for looking up names, which main.c does without.
+LIBRARIES = -static -s -Wl,--no-warnings $(shell $(PKG_CONFIG) --static --libs libbpf)
+else
+LIBRARIES = $(shell $(PKG_CONFIG) --libs libbpf)
+endif
+
 $(O)/flowerctl: $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
 # By name, or make would prefer its own rule, which needs no skeleton built first.
 $(OBJECTS): $(O)/%.o: %.c $(HEADERS) $(SKELETONS) $(ROOT)/dkms.conf

@@ -17,6 +17,7 @@
 void accounts_open(struct accounts *accounts, const struct job *job)
 {
 	memcpy(accounts->ledger.name, job->name, JOB_NAME_SIZE);
+	accounts->ledger.form = job->form;
 	accounts->ledger.start_us = job->start_us;
 	accounts->ledger.look_us = job->start_us;
 	accounts->before.time_us = job->start_us;

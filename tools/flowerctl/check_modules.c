@@ -22,20 +22,45 @@
 #define DKMS_KEY	"/var/lib/dkms/mok.pub"
 #define UBUNTU_KEY	"/var/lib/shim-signed/mok/MOK.der"
 
-static bool is_available(void)
-{
-	char names[1024];
-
-	read_text("/proc/sys/net/ipv4/tcp_available_congestion_control", names, sizeof(names));
-	return is_listed("flower", names);
-}
-
 /* Returns whether the module is installed for @release. */
 static bool module_field(const char *release, const char *field, char value[FIELD_SIZE])
 {
 	const char *const argv[] = { "modinfo", "-k", release, "-F", field, MODULE, NULL };
 
 	return read_output(argv, value, FIELD_SIZE);
+}
+
+static void report_loaded(struct report *report, enum form form, const char *release)
+{
+	char name[FIELD_SIZE];
+
+	if (form == FORM_MODULE)
+		report_ok(report, "modules", "flower is loaded as a module");
+	else if (module_field(release, "name", name))
+		report_ok(report, "modules", "flower is loaded in BPF, but its module is %s",
+			  "installed: sudo flowerctl load hands over to that, if the kernel takes it");
+	else
+		report_ok(report, "modules", "flower is loaded in BPF");
+}
+
+static void report_bpf(struct report *report)
+{
+	struct send_bpf *bpf;
+	char why[WHY_SIZE];
+
+	if (geteuid()) {
+		report_unchecked(report, "modules", MODULE " is not installed, and %s",
+				 "only root can try flower in BPF");
+		return;
+	}
+	bpf = send_load(why);
+	if (bpf)
+		report_ok(report, "modules", MODULE " is not installed, so flower will run in BPF");
+	else
+		report_problem(report, "modules",
+			       "install flower-dkms; or, in the source tree: make && sudo make install",
+			       MODULE " is not installed, and flower cannot run in BPF: %s", why);
+	send_free(bpf);
 }
 
 static void report_not_installed(struct report *report, const char *release)
@@ -54,9 +79,7 @@ static void report_not_installed(struct report *report, const char *release)
 			       MODULE " is installed for kernel %s, but this is %s",
 			       other->d_name, release);
 	else
-		report_problem(report, "modules",
-			       "install flower-dkms; or, in the source tree: make && sudo make install",
-			       MODULE " is not installed");
+		report_bpf(report);
 	if (kernels)
 		closedir(kernels);
 }
@@ -109,15 +132,15 @@ static bool report_signature(struct report *report, const char *release)
 
 void check_modules(struct report *report)
 {
+	enum form form = controller_form();
 	char built_for[FIELD_SIZE];
 	struct utsname kernel;
 
-	if (is_available()) {
-		report_ok(report, "modules", "flower is loaded");
+	uname(&kernel);
+	if (form) {
+		report_loaded(report, form, kernel.release);
 		return;
 	}
-
-	uname(&kernel);
 	if (!module_field(kernel.release, "vermagic", built_for)) {
 		report_not_installed(report, kernel.release);
 		return;

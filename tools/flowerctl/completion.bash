@@ -15,7 +15,7 @@ _flowerctl()
 
 	for ((i = 1; i < cword; i++)); do
 		case ${words[i]} in
-		--only | --cc | --max-rate | --interval | --rate | --rtt | --peer | --time)
+		--only | --cc | --max-rate | --interval | --rate | --rtt | --peer | --time | --target)
 			((i++))
 			continue
 			;;
@@ -41,11 +41,11 @@ _flowerctl()
 		_flowerctl_offer "send receive"
 		return
 		;;
-	--max-rate | --interval | --rate | --rtt | --peer | --time) return ;;
+	--max-rate | --interval | --rate | --rtt | --peer | --time | --target) return ;;
 	esac
 
 	case $command:$cur in
-	:*) _flowerctl_offer "run attach adopt status doctor test --help --version" ;;
+	:*) _flowerctl_offer "run attach adopt status doctor test load unload --help --version" ;;
 	run:-*) _flowerctl_offer "--only --cc --no-mark --max-rate --summary --help" ;;
 	attach:*) _flowerctl_offer "--only --cc --no-mark --max-rate --help" ;;
 	adopt:-*) _flowerctl_offer "--cc --no-mark --help" ;;
@@ -53,6 +53,8 @@ _flowerctl()
 	run:*) _command_offset "$cword" ;;
 	status:*) _flowerctl_offer "--watch --interval --json --prometheus --help" ;;
 	doctor:*) _flowerctl_offer "--rate --rtt --peer --json --help" ;;
+	load:*) _flowerctl_offer "--target --help" ;;
+	unload:*) _flowerctl_offer "--help" ;;
 	test:-*) _flowerctl_offer "--only --no-mark --rate --rtt --time --help" ;;
 	test:*) _known_hosts_real -- "$cur" ;;
 	esac

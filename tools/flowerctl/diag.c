@@ -3,12 +3,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <bpf/bpf.h>
-#include <libmnl/libmnl.h>
 #include <linux/inet_diag.h>
 #include <linux/sock_diag.h>
 
 #include "flowerctl.h"
+#include "netlink.h"
 
 /* TCP states by number: <netinet/tcp.h> names them, but clashes with <linux/tcp.h>. */
 enum {
@@ -33,7 +32,6 @@ enum {
 #define COARSE_BASE_MS	10
 
 #define TOS_DSCP_MASK	0xfc
-#define DUMP_BYTES	32768	/* the most that netlink puts in one message */
 
 /* Returns whether the address is IPv4, which an IPv6 socket may carry too. */
 static bool read_endpoint(struct endpoint *end, int family, const __be32 *address, __be16 port)
@@ -47,59 +45,54 @@ static bool read_endpoint(struct endpoint *end, int family, const __be32 *addres
 	return family == AF_INET;
 }
 
-/* Structures grow with the kernel: take what both sides know, and leave the rest zero. */
 static bool copy_attribute(const struct nlmsghdr *header, int type, void *to, size_t size)
 {
-	const struct nlattr *attr;
+	return attribute_copy(attribute(header, sizeof(struct inet_diag_msg), type), to, size);
+}
 
-	mnl_attr_for_each(attr, header, sizeof(struct inet_diag_msg)) {
-		size_t length = mnl_attr_get_payload_len(attr);
+/* Of the socket's BPF storage, the one that begins with @magic. */
+static bool copy_storage(const struct nlmsghdr *header, __u32 magic, void *to, size_t size)
+{
+	const struct rtattr *all, *storage, *value;
 
-		if (mnl_attr_get_type(attr) == type) {
-			memcpy(to, mnl_attr_get_payload(attr), length < size ? length : size);
-			return true;
-		}
+	all = attribute(header, sizeof(struct inet_diag_msg), INET_DIAG_SK_BPF_STORAGES);
+	for (storage = nested(all, SK_DIAG_BPF_STORAGE); storage;
+	     storage = nested_after(all, storage)) {
+		value = nested(storage, SK_DIAG_BPF_STORAGE_MAP_VALUE);
+		if (value && RTA_PAYLOAD(value) >= size && *(const __u32 *)RTA_DATA(value) == magic)
+			return attribute_copy(value, to, size);
 	}
 	return false;
 }
 
-static void read_storage(struct download_report *report, const struct nlattr *storage)
+/* BPF has no get_info, so only root sees more than the controller's name. */
+static enum form read_sender(struct flow *flow, const struct nlmsghdr *header)
 {
-	const struct nlattr *attr;
+	struct upload_report upload = {};
 
-	mnl_attr_for_each_nested(attr, storage) {
-		if (mnl_attr_get_type(attr) == SK_DIAG_BPF_STORAGE_MAP_VALUE &&
-		    mnl_attr_get_payload_len(attr) >= sizeof(*report) &&
-		    mnl_attr_get_u32(attr) == DOWNLOAD_MAGIC)
-			memcpy(report, mnl_attr_get_payload(attr), sizeof(*report));
-	}
-}
-
-static void read_download(struct download_report *report, const struct nlmsghdr *header)
-{
-	const struct nlattr *attr, *storage;
-
-	mnl_attr_for_each(attr, header, sizeof(struct inet_diag_msg)) {
-		if (mnl_attr_get_type(attr) != INET_DIAG_SK_BPF_STORAGES)
-			continue;
-		mnl_attr_for_each_nested(storage, attr)
-			read_storage(report, storage);
-	}
+	if (copy_attribute(header, FLOWER_DIAG_INFO, &flow->info, sizeof(flow->info)))
+		return FORM_MODULE;
+	if (!is_listed(flow->cc, "flower " SPARE_NAME))
+		return FORM_NONE;
+	copy_storage(header, UPLOAD_MAGIC, &upload, sizeof(upload));
+	flow->info = upload.info;
+	return FORM_BPF;
 }
 
 /* Returns whether the socket is one of ours. */
 static bool read_flow(struct flow *flow, const struct nlmsghdr *header)
 {
-	const struct inet_diag_msg *msg = mnl_nlmsg_get_payload(header);
+	const struct inet_diag_msg *msg = NLMSG_DATA(header);
 	const struct inet_diag_sockid *id = &msg->id;
 	__u32 memory[SK_MEMINFO_VARS] = {};
 	__u8 tos = 0;
 	bool ipv4;
 
-	flow->sends = BIT(msg->idiag_state) & SENDING_STATES &&
-		      copy_attribute(header, FLOWER_DIAG_INFO, &flow->info, sizeof(flow->info));
-	read_download(&flow->download, header);
-	if (!flow->sends && flow->download.control != DOWNLOAD_STEERED)
+	copy_attribute(header, INET_DIAG_CONG, flow->cc, sizeof(flow->cc) - 1);
+	if (BIT(msg->idiag_state) & SENDING_STATES)
+		flow->sender = read_sender(flow, header);
+	copy_storage(header, DOWNLOAD_MAGIC, &flow->download, sizeof(flow->download));
+	if (!flow->sender && flow->download.control != DOWNLOAD_STEERED)
 		return false;
 
 	memcpy(&flow->cookie, id->idiag_cookie, sizeof(flow->cookie));
@@ -109,7 +102,6 @@ static bool read_flow(struct flow *flow, const struct nlmsghdr *header)
 
 	copy_attribute(header, INET_DIAG_INFO, &flow->tcp, sizeof(flow->tcp));
 	copy_attribute(header, INET_DIAG_CGROUP_ID, &flow->cgroup_id, sizeof(flow->cgroup_id));
-	copy_attribute(header, INET_DIAG_CONG, flow->cc, sizeof(flow->cc) - 1);
 	copy_attribute(header, INET_DIAG_SKMEMINFO, memory, sizeof(memory));
 	copy_attribute(header, ipv4 ? INET_DIAG_TOS : INET_DIAG_TCLASS, &tos, sizeof(tos));
 
@@ -127,64 +119,32 @@ static int add_flow(const struct nlmsghdr *header, void *data)
 	struct flow flow = {}, *grown;
 
 	if (!read_flow(&flow, header))
-		return MNL_CB_OK;
+		return 0;
 
 	grown = reallocarray(flows->flow, flows->count + 1, sizeof(flow));
 	if (!grown)
-		return MNL_CB_ERROR;
+		return -1;
 
 	grown[flows->count++] = flow;
 	flows->flow = grown;
-	return MNL_CB_OK;
-}
-
-/* A dump that fails, as without the tcp_diag module, says so only in its last message. */
-static int end_dump(const struct nlmsghdr *header, void *unused)
-{
-	errno = -*(const int *)mnl_nlmsg_get_payload(header);
-	return errno ? MNL_CB_ERROR : MNL_CB_STOP;
-}
-
-/* Root in a container is not enough.  The kernel lists its programs to those who may. */
-bool can_see_downloads(void)
-{
-	__u32 id;
-
-	return !bpf_prog_get_next_id(0, &id) || errno == ENOENT;
+	return 0;
 }
 
 /* Returns -1 with errno set. */
-static int dump(struct mnl_socket *netlink, int family, struct flows *flows)
+static int dump(int family, struct flows *flows)
 {
-	mnl_cb_t controls[] = { [NLMSG_ERROR] = end_dump, [NLMSG_DONE] = end_dump };
-	__u32 buffer[DUMP_BYTES / sizeof(__u32)];
-	struct nlmsghdr *header = mnl_nlmsg_put_header(buffer);
-	struct inet_diag_req_v2 *request = mnl_nlmsg_put_extra_header(header, sizeof(*request));
-	ssize_t length;
-	int result;
+	struct inet_diag_req_v2 *request;
+	struct question question;
 
-	header->nlmsg_type = SOCK_DIAG_BY_FAMILY;
-	header->nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP;
+	request = question_begin(&question, SOCK_DIAG_BY_FAMILY, true, sizeof(*request));
 	request->sdiag_family = family;
 	request->sdiag_protocol = IPPROTO_TCP;
 	request->idiag_states = ACTIVE_STATES;
 	request->idiag_ext = WANTED;
 	/* An empty list asks for all of a socket's BPF storage.  Only root may. */
-	if (can_see_downloads())
-		mnl_attr_nest_end(header,
-				  mnl_attr_nest_start(header, INET_DIAG_REQ_SK_BPF_STORAGES));
-	if (mnl_socket_sendto(netlink, header, header->nlmsg_len) < 0)
-		return -1;
-
-	do {
-		length = mnl_socket_recvfrom(netlink, buffer, sizeof(buffer));
-		if (length < 0)
-			return -1;
-		result = mnl_cb_run2(buffer, length, 0, 0, add_flow, flows,
-				     controls, ARRAY_SIZE(controls));
-	} while (result == MNL_CB_OK);
-
-	return result == MNL_CB_ERROR ? -1 : 0;
+	if (can_see_bpf())
+		question_add(&question, INET_DIAG_REQ_SK_BPF_STORAGES | NLA_F_NESTED, "", 0);
+	return question_ask(&question, NETLINK_SOCK_DIAG, add_flow, flows);
 }
 
 static int compare_cookies(const void *left, const void *right)
@@ -197,14 +157,11 @@ static int compare_cookies(const void *left, const void *right)
 /* Of this network namespace.  The caller frees @flows->flow, also after an error. */
 int flows_read(struct flows *flows)
 {
-	struct mnl_socket *netlink = mnl_socket_open2(NETLINK_SOCK_DIAG, SOCK_CLOEXEC);
 	int error = 0;
 
 	*flows = (struct flows){};
-	if (!netlink || dump(netlink, AF_INET, flows) || dump(netlink, AF_INET6, flows))
+	if (dump(AF_INET, flows) || dump(AF_INET6, flows))
 		error = fail("cannot list sockets through sock_diag: %s", strerror(errno));
-	if (netlink)
-		mnl_socket_close(netlink);
 
 	if (flows->count)
 		qsort(flows->flow, flows->count, sizeof(struct flow), compare_cookies);

@@ -16,6 +16,7 @@
 
 #include "meter.h"
 #include "policy.h"
+#include "upload.h"
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 #define BIT(number)		_BITUL(number)
@@ -29,8 +30,9 @@
 #define JSON_VERSION	1
 #define COMM_SIZE	16	/* of a process's name in the kernel */
 
-/* The default of the module's parameter. */
+/* The default and the limit of the module's parameter. */
 #define FLOWER_TARGET_MS	10
+#define MAX_TARGET_MS		1000
 
 /* Beside EXIT_SUCCESS and EXIT_FAILURE.  The last three are those of env(1). */
 enum {
@@ -55,6 +57,7 @@ enum option_id {
 	OPT_SUMMARY	= BIT(10),
 	OPT_MAX_RATE	= BIT(11),
 	OPT_PROMETHEUS	= BIT(12),
+	OPT_TARGET	= BIT(13),
 };
 
 struct options {
@@ -65,6 +68,7 @@ struct options {
 	double		rate_bps;
 	double		rtt_us;
 	double		phase_us;
+	unsigned int	target_ms;
 	char		peer_host[256];
 	const char	*peer_port;
 	const char	*summary_path;	/* or NULL */
@@ -86,6 +90,8 @@ int serve_command(const struct options *options);
 int status_command(const struct options *options);
 int doctor_command(const struct options *options);
 int test_command(const struct options *options);
+int load_command(const struct options *options);
+int unload_command(const struct options *options);	/* in load.c */
 
 /* units.c: quantities as people type them; 0 if @text is not one */
 double parse_rate_bps(const char *text);
@@ -104,6 +110,7 @@ const char *quote_for_shell(char *quoted, const char *text);
 double now_us(void);
 double unix_time_s(void);
 bool read_text(const char *path, char *text, size_t size);
+int write_setting(const char *path, const char *text);
 void prepare_for_helpers(void);
 bool read_output(const char *const argv[], char *text, size_t size);
 void visit_inherited_fds(void (*visit)(int fd, const void *data), const void *data);
@@ -126,9 +133,38 @@ int cgroup_create(pid_t pid, char *path);
 int cgroup_open(const char *path, const char *file, int flags);
 int cgroup_join(const char *path, pid_t pid);
 
+/* load.c: how a sender's controller is in the kernel */
+enum form {
+	FORM_NONE,
+	FORM_MODULE,
+	FORM_BPF,
+};
+
+extern const char *const form_keys[];	/* as JSON */
+extern const char *const form_words[];
+
+enum form controller_form(void);			/* flower's */
+int controller_hold(const struct policy *policy);	/* returns a socket */
+
+/* send.c: flower in BPF */
+#define WHY_SIZE	128
+
+enum send_name {
+	MAIN_NAME,
+	SPARE,
+};
+
+struct send_bpf *send_load(char why[WHY_SIZE]);
+void send_free(struct send_bpf *bpf);
+int send_register(struct send_bpf *bpf, enum send_name name);
+void send_unregister(enum send_name name);
+
+/* maps.c */
+bool can_see_bpf(void);
+void maps_visit(const char *name, void (*visit)(int map, void *data), void *data);
+
 /* policy.c: the BPF programs */
 struct bpf_object;
-int controller_hold(const struct policy *policy);	/* returns a socket */
 struct bpf_object *policy_attach(const struct policy *policy, const char *cgroup);
 int policy_verify(const struct policy *policy);
 int programs_attach_beside(const struct bpf_object *bpf, int cgroup);
@@ -142,6 +178,8 @@ void meter_read(const struct bpf_object *bpf, struct meter *meter);
 
 /* target.c */
 unsigned int target_ms(void);
+void target_write_map(int map, void *ms);
+int target_set(unsigned int ms);
 
 /* user.c */
 int become_sudo_caller(void);
@@ -163,7 +201,7 @@ struct flow {
 	__u32			sndbuf_bytes;
 	__u32			queued_bytes;
 	struct tcp_info		tcp;
-	bool			sends;		/* with one of our controllers, so it has @info */
+	enum form		sender;		/* if one of our controllers, so it has @info */
 	struct flower_info	info;
 	struct download_report	download;
 	__u32			rcvbuf_bytes;
@@ -177,7 +215,6 @@ struct flows {
 	size_t		count;
 };
 
-bool can_see_downloads(void);
 __u32 flow_base_us(const struct flow *flow);	/* 0 if unknown */
 int flows_read(struct flows *flows);
 const struct flow *flows_find(const struct flows *flows, const struct flow *same);

@@ -40,6 +40,9 @@ void job_open_ledger(struct job *job)
 
 	job->id = cgroup_id(job->cgroup);
 	job->start_us = ledger.start_us;
+	if (*job->policy->cc)
+		job->form = strcmp(job->policy->cc, "flower") ? FORM_MODULE : controller_form();
+	ledger.form = job->form;
 	memcpy(ledger.name, job->name, sizeof(ledger.name));
 	ledger_write(job->cgroup, &ledger);
 }

@@ -21,6 +21,7 @@
  * @pid: the command; 0 for a service
  * @pidfd: for @pid
  * @start_us: by now_us()
+ * @form: of its sender's controller then
  * @invocation: systemd's ID for this run of a service, or NULL
  * @is_apart: the janitor must outlast the unit or session that starts it
  * @is_adopted: it has sockets that stayed in another cgroup
@@ -36,6 +37,7 @@ struct job {
 	pid_t			pid;
 	int			pidfd;
 	double			start_us;
+	enum form		form;
 	const char		*invocation;
 	bool			is_apart;
 	bool			is_adopted;
@@ -68,6 +70,7 @@ struct ledger_way {
  * @look_us: when the rest was written
  * @way: by enum direction
  * @escapes: processes that have left its cgroup
+ * @form: enum form, of the controller that it began to send with
  * @is_draining: sockets that their program has closed are still getting data through
  */
 struct ledger {
@@ -76,6 +79,7 @@ struct ledger {
 	double			look_us;
 	struct ledger_way	way[WAYS];
 	__u32			escapes;
+	__u8			form;
 	__u8			is_draining;
 };
 

@@ -36,8 +36,8 @@ bool ledger_read(const char *cgroup, struct ledger *ledger)
 	if (getxattr(cgroup, LEDGER_ATTRIBUTE, ledger, sizeof(*ledger)) != sizeof(*ledger))
 		return false;
 	ledger->name[JOB_NAME_SIZE - 1] = '\0';
-	return isfinite(ledger->start_us) && has_numbers(&ledger->way[SEND]) &&
-	       has_numbers(&ledger->way[RECEIVE]);
+	return isfinite(ledger->start_us) && ledger->form <= FORM_BPF &&
+	       has_numbers(&ledger->way[SEND]) && has_numbers(&ledger->way[RECEIVE]);
 }
 
 bool is_in_job(pid_t pid)

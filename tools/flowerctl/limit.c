@@ -24,6 +24,7 @@ const struct limit rival_limit = { "yielding", "yielding", true };
 static const struct limit cap_limit = { "max_rate", "--max-rate" };
 static const struct limit application_limit = { "application", "the application" };
 static const struct limit send_buffer_limit = { "send_buffer", "the send buffer" };
+static const struct limit unseen_limit = { "unknown", "unknown: only root can tell" };
 static const struct limit receiver_limit = { "receive_window", "the receiver's window" };
 
 /* All that the receiver allows is in flight, to within one send. */
@@ -68,12 +69,12 @@ const struct limit *flow_limit(const struct flow *before, const struct flow *now
 	if (is_drained(before))
 		return supply_limit(before);
 
-	return &link_limit;
+	return now->sender == FORM_BPF && !now->info.window && !can_see_bpf() ? &unseen_limit :
+										&link_limit;
 }
 
 static const struct limit server_limit = { "server", "the server" };
 static const struct limit receive_buffer_limit = { "receive_buffer", "the receive buffer" };
-static const struct limit unseen_limit = { "unknown", "unknown: only root can tell" };
 static const struct limit uncontrolled_limits[] = {
 	[DOWNLOAD_UNKNOWN]	= { "not_under_flowerctl", "NOT CONTROLLED: no run or attach" },
 	[DOWNLOAD_ONLY_SEND]	= { "only_send", "NOT CONTROLLED: --only send" },
@@ -112,7 +113,7 @@ const struct limit *download_limit(const struct flow *flow, double bytes, double
 {
 	const struct download_report *download = &flow->download;
 
-	if (!download->control && !can_see_downloads())
+	if (!download->control && !can_see_bpf())
 		return &unseen_limit;
 	if (download->control != DOWNLOAD_STEERED)
 		return &uncontrolled_limits[download->control % ARRAY_SIZE(uncontrolled_limits)];

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* flowerctl: run TCP transfers in the background, and see that it works. */
 #include <errno.h>
+#include <nss.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +24,20 @@ static const struct command {
 	{ "status", status_command, OPT_JSON | OPT_PROMETHEUS | OPT_WATCH | OPT_INTERVAL },
 	{ "doctor", doctor_command, OPT_JSON | OPT_RATE | OPT_RTT | OPT_PEER },
 	{ "test",   test_command,   OPT_NO_MARK | OPT_ONLY | OPT_RATE | OPT_RTT | OPT_TIME, true },
+	{ "load",   load_command,   OPT_TARGET },
+	{ "unload", unload_command },
 };
+
+/* Otherwise a static program would load the host's plug-ins, which are for another C library. */
+static void keep_to_built_in_lookups(void)
+{
+#ifdef STATIC
+	__nss_configure_lookup("passwd", "files");
+	__nss_configure_lookup("group", "files");
+	__nss_configure_lookup("initgroups", "files");
+	__nss_configure_lookup("hosts", "files dns");
+#endif
+}
 
 static const struct command *find_command(const char *name)
 {
@@ -59,6 +73,7 @@ int main(int argc, char **argv)
 		usage_error("%s does not take '%s'", command->name, options.operands[0]);
 	options_settle(&options);
 
+	keep_to_built_in_lookups();
 	/* libbpf reports each failure in many lines, and guesses at causes. */
 	libbpf_set_print(NULL);
 	status = command->run(&options);

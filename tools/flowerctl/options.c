@@ -28,6 +28,8 @@ static const char help[] =
 	"       flowerctl doctor [--rate RATE] [--rtt TIME] [--peer HOST:PORT] [--json]\n"
 	"       flowerctl test [--only WAY] [--no-mark] [--rate RATE] [--rtt TIME]\n"
 	"                      [--time TIME] HOST[:PORT]\n"
+	"       flowerctl load [--target TIME]\n"
+	"       flowerctl unload\n"
 	"\n"
 	"Run TCP transfers in the background, and see that it works.\n"
 	"\n"
@@ -37,8 +39,10 @@ static const char help[] =
 	"  status   list background connections and jobs, and what limits each\n"
 	"  doctor   find what would defeat a background transfer, and print the fix\n"
 	"  test     measure how it works on this link, against an iperf3 server\n"
+	"  load     load flower for all programs: its module, or else the same in BPF\n"
+	"  unload   take the BPF form out again\n"
 	"\n"
-	"adopt and test need sudo.  So does run, unless flowerctl.socket is enabled.\n"
+	"All but status and doctor need sudo; run does not if flowerctl.socket is on.\n"
 	"\n"
 	"  --only WAY        send or receive: leave the other direction as it is\n"
 	"  --cc NAME         the controller (default: flower); others only send\n"
@@ -51,6 +55,7 @@ static const char help[] =
 	"  --rtt TIME        the link's round-trip time, such as 600ms\n"
 	"  --peer HOST:PORT  connect there to look for a split-TCP proxy\n"
 	"  --time TIME       the length of each of the test's six phases (default: 40s)\n"
+	"  --target TIME     the queuing delay to aim for (default: 10ms)\n"
 	"  --json            print JSON, one object a line\n"
 	"  --prometheus      print metrics for node_exporter's textfile collector\n"
 	"  -h, --help        print this help\n"
@@ -72,6 +77,7 @@ static const struct option long_options[] = {
 	{ "rtt",	required_argument,	NULL, OPT_RTT },
 	{ "peer",	required_argument,	NULL, OPT_PEER },
 	{ "time",	required_argument,	NULL, OPT_TIME },
+	{ "target",	required_argument,	NULL, OPT_TARGET },
 	{ "help",	no_argument,		NULL, 'h' },
 	{ "version",	no_argument,		NULL, 'V' },
 	{}
@@ -107,6 +113,15 @@ static void parse_cc(struct policy *policy, const char *name)
 
 	memset(policy->cc, 0, CC_NAME_SIZE);
 	memcpy(policy->cc, name, strlen(name));
+}
+
+static void parse_target(struct options *options, const char *text)
+{
+	double ms = parse_time_us(text) / USEC_PER_MSEC;
+
+	if (ms < 1 || ms > MAX_TARGET_MS)
+		usage_error("--target '%s': give a time from 1ms to 1000ms", text);
+	options->target_ms = ms + 0.5;
 }
 
 static bool is_port(const char *text)
@@ -194,6 +209,9 @@ static void parse_value(struct options *options, enum option_id id, const char *
 		options->phase_us = parse_time_us(text);
 		if (options->phase_us < MIN_PHASE_US || options->phase_us > MAX_PHASE_US)
 			usage_error("--time '%s': give a time from 4s to 600s", text);
+		break;
+	case OPT_TARGET:
+		parse_target(options, text);
 		break;
 	case OPT_JSON:
 	case OPT_PROMETHEUS:

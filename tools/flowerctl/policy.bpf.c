@@ -16,6 +16,7 @@
 #include "core/flower/state.h"
 #include "core/receiver/receiver.h"
 #include "policy.h"
+#include "upload.h"
 
 #define DOWNLOAD_CONTROLLER struct flower
 #include "bpf/share.h"
@@ -48,18 +49,26 @@ static __always_inline void set_mark(void *sk)
 }
 
 /* Read the name back: a locked route fails the call even if it names ours. */
-static __always_inline bool set_controller(void *sk)
+static __always_inline bool select_name(void *sk, char *wanted)
 {
 	char name[CC_NAME_SIZE] = {};
 
-	bpf_setsockopt(sk, IPPROTO_TCP, TCP_CONGESTION, policy.cc, CC_NAME_SIZE);
+	bpf_setsockopt(sk, IPPROTO_TCP, TCP_CONGESTION, wanted, CC_NAME_SIZE);
 	bpf_getsockopt(sk, IPPROTO_TCP, TCP_CONGESTION, name, CC_NAME_SIZE);
 
 	for (int i = 0; i < CC_NAME_SIZE; i++) {
-		if (name[i] != policy.cc[i])
+		if (name[i] != wanted[i])
 			return false;
 	}
 	return true;
+}
+
+/* The spare name exists from before "flower" goes until after it is back. */
+static __always_inline bool set_controller(void *sk)
+{
+	char spare[CC_NAME_SIZE] = SPARE_NAME;
+
+	return select_name(sk, policy.cc) || select_name(sk, spare) || select_name(sk, policy.cc);
 }
 
 /*

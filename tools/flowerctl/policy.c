@@ -11,32 +11,6 @@
 #include "policy.skel.h"
 
 /*
- * BPF cannot load a module, but setsockopt() by root does.  The module cannot
- * be unloaded while the returned socket is open.
- */
-int controller_hold(const struct policy *policy)
-{
-	int sock;
-
-	if (geteuid())
-		return fail("attaching a BPF program needs root: use sudo");
-
-	sock = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	if (sock < 0)
-		return fail("cannot open a TCP socket: %s", strerror(errno));
-	if (!*policy->cc ||
-	    !setsockopt(sock, IPPROTO_TCP, TCP_CONGESTION, policy->cc, strlen(policy->cc)))
-		return sock;
-
-	if (errno == ENOENT)
-		fail("the kernel has no controller '%s': try flowerctl doctor", policy->cc);
-	else
-		fail("cannot select the controller '%s': %s", policy->cc, strerror(errno));
-	close(sock);
-	return -1;
-}
-
-/*
  * Not through a link, so the programs stay for as long as the cgroup does,
  * whatever becomes of us.  Returns -1 with errno set.
  */
@@ -157,7 +131,7 @@ static int verify_socket(int sock, const struct policy *policy)
 	int tos = 0;
 
 	getsockopt(sock, IPPROTO_TCP, TCP_CONGESTION, cc, &cc_size);
-	if (*policy->cc && strcmp(cc, policy->cc))
+	if (*policy->cc && strcmp(cc, policy->cc) && strcmp(cc, SPARE_NAME))
 		return fail("a trial socket kept '%s': BPF may not select '%s'", cc, policy->cc);
 
 	getsockopt(sock, IPPROTO_IP, IP_TOS, &tos, &tos_size);

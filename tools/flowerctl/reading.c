@@ -29,10 +29,10 @@ static struct way sending(const struct flow *old, const struct flow *flow, doubl
 	double bytes = flow->tcp.tcpi_bytes_acked - old->tcp.tcpi_bytes_acked;
 
 	return (struct way){
-		.cc = flow->sends ? flow->cc : NULL,
+		.cc = flow->sender ? flow->cc : NULL,
 		.info = &flow->info,
 		.old_info = &old->info,
-		.limit = flow->sends ? flow_limit(old, flow, elapsed_us) : &unsent_limit,
+		.limit = flow->sender ? flow_limit(old, flow, elapsed_us) : &unsent_limit,
 		.total_bytes = flow->tcp.tcpi_bytes_acked,
 		.bytes = bytes,
 		.rate_bps = 8 * bytes * USEC_PER_SEC / elapsed_us,

@@ -37,6 +37,7 @@ static void print_json_row(const struct row *row)
 	printf(",\"peer_address\":\"%s\",\"peer_port\":%u,\"cc\":", flow->peer.address,
 	       flow->peer.port);
 	print_json_string(flow->cc);
+	printf(",\"form\":%s", form_keys[flow->sender]);
 	printf(",\"marked\":%s,", flow->marked ? "true" : "false");
 	print_json_way(&row->way[SEND]);
 	printf(",\"receive\":{");
@@ -112,19 +113,21 @@ static void print_table_way(const struct row *row, enum direction direction, int
 {
 	const struct way *way = &row->way[direction];
 	const struct flow *flow = row->flow;
-	char process[32] = "-", queue[16] = "-", peer[PEER_SIZE];
+	char process[32] = "-", queue[16] = "-", peer[PEER_SIZE], cc[32];
 
 	if (flow->pid)
 		snprintf(process, sizeof(process), "%s[%d]", flow->process, flow->pid);
 	make_printable(process);
 	format_peer(peer, &flow->peer);
+	snprintf(cc, sizeof(cc), "%s%s", way->cc ?: "-",
+		 direction == SEND && flow->sender == FORM_BPF ? " (BPF)" : "");
 
 	/* Only data renews the estimate. */
-	if (way->cc && way->bytes)
+	if (way->cc && way->bytes && way->info->window)
 		snprintf(queue, sizeof(queue), "%.0f ms", way->info->qdelay_us / USEC_PER_MSEC);
 
 	printf("%-20s %-*s  %-7s  %-12s %-4s %7.2f %6.0f ms %8s  %s\n", process, peer_width, peer,
-	       way_names[direction], way->cc ?: "-", flow->marked ? "LE" : "-",
+	       way_names[direction], cc, flow->marked ? "LE" : "-",
 	       way->rate_bps / BITS_PER_MBIT, way->base_us / USEC_PER_MSEC, queue,
 	       way->limit->words);
 }
@@ -146,7 +149,7 @@ static void print_connections(const struct rows *rows)
 	int peer_width = widest_peer(&rows->now->flows);
 
 	if (!rows->count) {
-		puts(can_see_downloads() ? "No background connections." :
+		puts(can_see_bpf() ? "No background connections." :
 		     "No background connections.  Only root sees those of --only receive.");
 		return;
 	}

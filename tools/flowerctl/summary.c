@@ -48,7 +48,8 @@ static void print_way(const char *verb, const struct ledger_way *way, double ela
 /* To standard error. */
 void summary_print(const struct ledger *ledger, double elapsed_us)
 {
-	fail("%s took %.1f s", ledger->name, elapsed_us / USEC_PER_SEC);
+	fail("%s took %.1f s%s%s", ledger->name, elapsed_us / USEC_PER_SEC,
+	     ledger->form ? ", with its controller " : "", form_words[ledger->form] ?: "");
 	print_way("sent", &ledger->way[SEND], elapsed_us);
 	print_way("received", &ledger->way[RECEIVE], elapsed_us);
 	if (ledger->escapes)
@@ -74,6 +75,7 @@ static void print_json(const struct ledger *ledger, double elapsed_us, int statu
 	printf(",\"exit_status\":%d,\"elapsed_us\":%.0f,\"escapes\":%u",
 	       WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), elapsed_us,
 	       ledger->escapes);
+	printf(",\"form\":%s", form_keys[ledger->form]);
 	print_json_way("send", &ledger->way[SEND], elapsed_us);
 	print_json_way("receive", &ledger->way[RECEIVE], elapsed_us);
 	puts("}");

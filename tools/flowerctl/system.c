@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Read the clock, a small file, another program's output, or our own descriptors. */
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -51,6 +53,17 @@ bool read_text(const char *path, char *text, size_t size)
 
 	slurp(fd, text, size);
 	return true;
+}
+
+/* To a sysctl or a module's parameter. */
+int write_setting(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC), error = 0;
+
+	if (fd < 0 || write(fd, text, strlen(text)) < 0)
+		error = fail("cannot write %s: %s", path, strerror(errno));
+	close(fd);
+	return error;
 }
 
 /* For modinfo and nft, which are outside a user's PATH on Debian, and ping, whose words we read. */

@@ -38,12 +38,6 @@ def module_replaced_by(other):
         run("depmod")
 
 
-def check_a_module_that_is_not_installed():
-    with module_replaced_by(None):
-        words, fix = problem("modules")
-    assert words == "tcp_flower is not installed" and "flower-dkms" in fix
-
-
 def check_a_module_that_only_another_kernel_has():
     other = Path("/lib/modules/5.10.0-old")
     other.mkdir()
@@ -73,7 +67,7 @@ def check_an_ordinary_user_gets_plain_text():
         result = attempt("flowerctl", "doctor", user="nobody")
     lines = result.stdout.splitlines()
     assert result.returncode == 1
-    assert lines[0] == "ok       modules: flower is loaded"
+    assert lines[0] == "ok       modules: flower is loaded as a module"
     assert lines[1].startswith("PROBLEM  timestamps: ")
     assert lines[2] == "         fix: sudo sysctl -w net.ipv4.tcp_timestamps=1"
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The commands of docs/operators.md and recipes.md, so that the tests run what the reader would."""
+"""The commands of the operators' pages, so that the tests run what the reader would."""
 
 import re
 from pathlib import Path
@@ -12,7 +12,7 @@ SOON = ("OnCalendar=02:30", "OnActiveSec=1\nAccuracySec=1")
 
 def recipes(heading):
     """The shell blocks between `heading` and the next."""
-    text = MANUAL.read_text() + MORE.read_text()
+    text = MANUAL.read_text() + MORE.read_text() + MANUAL.with_name("bpf.md").read_text()
     section = re.search(rf"^#+ {heading}\n(.*?)(?=^#+ |\Z)", text, re.MULTILINE | re.DOTALL)
     return re.findall(r"```sh\n(.*?)```", section[1], re.DOTALL)
 

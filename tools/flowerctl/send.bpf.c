@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* flower at the sender, for a kernel without the module: the counterpart of tcp_flower.c. */
+
+#include "bpf/core.h"
+#include "bpf/pacing.h"
+#include "upload.h"
+
+/* Filled in by the loader: cong_control gained two in 6.10. */
+const u32 control_parameters = 4;
+
+struct upload {
+	struct upload_report	report;
+	struct flower		flower;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_SK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, struct upload);
+} uploads SEC(".maps");
+
+/* target_ms.  Any flowerctl finds it by its name. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, u32);
+	__type(value, u32);
+} flower_target SEC(".maps");
+
+/* NULL if there is no memory for it.  A disconnect can leave the last connection's behind. */
+static __always_inline struct upload *upload_of(struct sock *sk)
+{
+	const struct flower_sender *snd = inet_csk_ca(sk);
+
+	if (!snd->deciding)
+		bpf_sk_storage_delete(&uploads, sk);
+	return bpf_sk_storage_get(&uploads, sk, NULL, BPF_SK_STORAGE_GET_F_CREATE);
+}
+
+static __always_inline void upload_report(struct upload *u, const struct flower_sender *snd)
+{
+	u->report.magic = UPLOAD_MAGIC;
+	u->report.info = control_report(&snd->control);
+	u->report.info.base_ms = snd->base_ms;
+}
+
+/* The barriers keep the compiler from guessing the count, and from merging the two reads. */
+static __always_inline const struct rate_sample *rate_sample_of(u64 *parameters)
+{
+	const u32 *count = &control_parameters;
+	void *rs;
+
+	barrier_var(count);
+	if (*count == 2)
+		return (void *)parameters[1];
+	barrier_var(parameters);
+	rs = (void *)parameters[3];
+	barrier_var(rs);
+	return rs;
+}
+
+SEC("struct_ops/flower_control")
+void flower_control(u64 *parameters)
+{
+	struct sock *sk = (void *)parameters[0];
+	struct flower_sender *snd = inet_csk_ca(sk);
+	const struct rate_sample *rs = rate_sample_of(parameters);
+	struct sender_orders orders;
+	struct sender_ack ack = {};
+	u32 key = 0, *target_ms;
+	struct upload *u;
+
+	target_ms = bpf_map_lookup_elem(&flower_target, &key);
+	if (!target_ms || !flower_socket_read(sk, rs, &ack))
+		return;
+
+	ack.sample.target_us = *target_ms * USEC_PER_MSEC;
+	u = upload_of(sk);
+	flower_sender_ack(snd, u ? &u->flower : NULL, &ack, &orders);
+	pacer_obey(sk, &orders, ack.unrepaired);
+	if (u && orders.changed)
+		upload_report(u, snd);
+}
+
+SEC("struct_ops/flower_init")
+void flower_init(u64 *parameters)
+{
+	struct sock *sk = (void *)parameters[0];
+
+	cc_limit_first_flight(sk, flower_first_flight(tcp_min_rtt(tcp_sk(sk))));
+}
+
+SEC("struct_ops/flower_release")
+void flower_release(u64 *parameters)
+{
+	struct sock *sk = (void *)parameters[0];
+
+	bpf_sk_storage_delete(&uploads, sk);
+	pacer_release(sk);
+}
+
+SEC("struct_ops/flower_min_tso")
+u32 flower_min_tso(u64 *parameters)
+{
+	return pacer_before_sending((void *)parameters[0]);
+}
+
+SEC("struct_ops/flower_ssthresh")
+u32 flower_ssthresh(u64 *parameters)
+{
+	return cc_ssthresh((void *)parameters[0]);
+}
+
+SEC("struct_ops/flower_state")
+void flower_state(u64 *parameters)
+{
+	cc_set_state((void *)parameters[0], parameters[1]);
+}
+
+SEC("struct_ops/flower_undo")
+u32 flower_undo(u64 *parameters)
+{
+	return cc_undo_cwnd((void *)parameters[0]);
+}
+
+SEC("struct_ops/flower_event")
+void flower_event(u64 *parameters)
+{
+	if ((u32)parameters[1] == CA_EVENT_TX_START)
+		cc_restart_after_idle((void *)parameters[0]);
+}
+
+#define FLOWER_OPS(its_name) {				\
+	.name		= its_name,			\
+	.flags		= TCP_CONG_NON_RESTRICTED,	\
+	.init		= flower_init,			\
+	.release	= flower_release,		\
+	.cong_control	= flower_control,		\
+	.min_tso_segs	= flower_min_tso,		\
+	.ssthresh	= flower_ssthresh,		\
+	.set_state	= flower_state,			\
+	.undo_cwnd	= flower_undo,			\
+	.cwnd_event	= flower_event,			\
+}
+
+struct tcp_congestion_ops flower_ops SEC(".struct_ops") = FLOWER_OPS("flower");
+struct tcp_congestion_ops flower_spare SEC(".struct_ops") = FLOWER_OPS(SPARE_NAME);
+
+char LICENSE[] SEC("license") = "GPL";
