@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The delay estimate, with each kind of clock that a Linux peer can have."""
 
+import contextlib
 import os
 import re
 
@@ -48,10 +49,8 @@ def check_peak(flow, expected_ms, what):
     ksft_between(least_ms, peak_ms, expected_ms + TOLERANCE_MS, what)
 
 
-def estimate(controller, clock):
-    """Delay on the way out is always seen; on the way back, only in round trips."""
-    link = links[clock]
-    one_way = clock != "none" and controller not in ROUND_TRIP_CONTROLLERS
+@contextlib.contextmanager
+def settled(link, controller, clock, one_way):
     with running(link, controller) as flow:
         options = tcp_info(flow.receiver, "options") & (TCPI_OPT_TIMESTAMPS | TCPI_OPT_USEC_TS)
         ksft_eq(options, OPTIONS[clock], "the peer's timestamp options")
@@ -59,14 +58,23 @@ def estimate(controller, clock):
         if one_way:
             flow.send_until(lambda: MODES[flow.info.mode] == "owd", "one-way delay")
         check_peak(flow, 0, "an empty path")
+        yield flow
+        ksft_eq(MODES[flow.info.mode], "owd" if one_way else "rtt", "mode")
 
+
+def estimate(controller, clock):
+    """Delay on the way out is always seen; on the way back, only in round trips.
+
+    Each has a flow of its own: one that has given way may take no sample in a second.
+    """
+    link = links[clock]
+    one_way = clock != "none" and controller not in ROUND_TRIP_CONTROLLERS
+    with settled(link, controller, clock, one_way) as flow:
         link.server.netem(f"delay {RTT_MS + ADDED_MS}ms")
         check_peak(flow, 0 if one_way else ADDED_MS, "reverse delay")
-        link.server.netem(f"delay {RTT_MS}ms")
-        flow.send_for(1)
+    with settled(link, controller, clock, one_way) as flow:
         link.client.netem(f"delay {ADDED_MS}ms")
         check_peak(flow, ADDED_MS, "forward delay")
-        ksft_eq(MODES[flow.info.mode], "owd" if one_way else "rtt", "mode")
 
 
 OPTIONS = {"none": 0, "milliseconds": TCPI_OPT_TIMESTAMPS}
