@@ -9,6 +9,7 @@ sed -i "s/^hosts:.*/hosts: files/" /etc/nsswitch.conf
 echo "127.0.0.1 localhost $(uname -n)" >/etc/hosts
 echo "$RECEIVER backup.example.org" >>/etc/hosts
 echo 'alice ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/alice
+echo 'Defaults env_keep += SYSTEMD_BUS_TIMEOUT' >/etc/sudoers.d/patience
 for user in alice vault; do
 	useradd --create-home --password '*' $user
 	mkdir /home/$user/.ssh

@@ -7,9 +7,11 @@ import random
 import subprocess
 from pathlib import Path
 
-from .tools import attempt, run, wait_for
+from .tools import PATIENCE_S, attempt, run, wait_for
 
 PATH = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+# systemctl's own 25 s can pass in virtual time while systemd reads a unit from the host.
+BUS_TIMEOUT = f"SYSTEMD_BUS_TIMEOUT={PATIENCE_S}"
 
 # As an initramfs does, so that it is a system and not a chroot.
 SWITCH_ROOT = """
@@ -46,7 +48,8 @@ class System:
         """What to put before a command."""
         if not self.init:
             return self.chroot
-        return ("nsenter", "--target", self.pid, "--mount", "--pid", "env", "-i", PATH)
+        enter = ("nsenter", "--target", self.pid, "--mount", "--pid")
+        return (*enter, "env", "-i", PATH, BUS_TIMEOUT)
 
     @property
     def as_alice(self):
