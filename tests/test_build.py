@@ -85,7 +85,7 @@ def test_only_flower_can_allocate_and_only_from_its_cache():
     """All that they need of the kernel beyond tracing, parameters and registration."""
     harmless = re.compile(
         r".*(trace|perf|bpf|param|congestion_control|stack_chk|x86_|preempt|rcu|fentry|ubsan).*"
-        r"|_ctype|sysfs_streq|sprintf|mem(set|cpy|move)|jiffies|_*cpu_\w+|\w*pcpu_hot|this_cpu_off"
+        r"|_ctype|sysfs_streq|sprintf|_printk|mem(set|cpy|move)|jiffies|_*cpu_\w+|\w*pcpu_hot|this_cpu_off"
         r"|int_sqrt\w*|minmax_\w+|get_random_\w+|_+get_random_\w+|\w*fortify\w*"
     )
     for module in build_modules(get_kernel("6.12")):

@@ -144,7 +144,8 @@ def check_the_summary_for_people():
     result = attempt(*RUN, "--summary", *client("send", 1, 1_000_000))
     print(result.stderr)
     took, sent, received = result.stderr.splitlines()
-    assert result.stdout == "" and re.fullmatch(r"flowerctl: python3 took \d+\.\d s", took)
+    assert result.stdout == ""
+    assert re.fullmatch(r"flowerctl: python3 took \d+\.\d s, with its controller as a module", took)
     assert re.match(r"flowerctl: sent 1\.0\d MB at \d\.\d\d Mbit/s, yielding .* queue of", sent)
     assert re.fullmatch(r"flowerctl: received 0\.0\d MB at 0\.0\d Mbit/s", received)
 
