@@ -69,7 +69,7 @@ def run(options: argparse.Namespace) -> int:
 def check_publishable(options: argparse.Namespace) -> None:
     """flower_bpf has a page of its own, which compares what is swept."""
     changed = options.case or options.set or options.param or options.csv
-    if list(options.cc) != [BPF_FLOWER]:
+    if BPF_FLOWER not in options.cc:
         changed = changed or options.sweep or backend_of(options).name != "uml"
     if options.write_docs and changed:
         raise ScenarioError(

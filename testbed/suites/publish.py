@@ -35,12 +35,13 @@ def write(
 ) -> None:
     """flower alone fills the block `name`, and any other choice the block `name`-others.
 
-    Downloads have a page of their own, with a block for each server, and so has flower_bpf.
+    Downloads have a page of their own, with a block for each server, and so has any
+    comparison with flower_bpf.
     """
     columns, goals = card.columns(results), card.goals(results)
     if card.SERVER in results[0].point:
         page, name = DOWNLOADS_PAGE, f"{name}-{results[0].label(card.SERVER)}"
-    elif all(result.label(card.CONTROLLER) == BPF_FLOWER for result in results):
+    elif any(result.label(card.CONTROLLER) == BPF_FLOWER for result in results):
         page, name = BPF_PAGE, f"{name}-bpf"
     if list(columns) == ["flower"]:
         rows = [["Case", "Goals", "`flower`", "Worst run"]]
