@@ -5,20 +5,20 @@ import pytest
 
 from testbed import api
 
-CROWD = {
-    "duration": "50s",
-    "link": {"rate": "1Mbit", "rtt": "40ms", "buffer": "1000ms"},
-    "flow": [{"cc": "flower_bpf", "count": 16}],
+BESIDE_RENO = {
+    "duration": "40s",
+    "link": {"rate": "2Mbit", "rtt": "20ms", "buffer": "100ms"},
+    "flow": [{"name": "background", "cc": "flower_bpf"}, {"cc": "reno", "start": "5s"}],
 }
 
 
 @pytest.mark.parametrize("fq", [False, True])
-def test_pauses_take_a_crowd_below_a_pair_each(fq, tmp_path):
-    """A pair in flight for each would queue for 340 ms."""
-    experiment = api.Experiment(CROWD).set({"link.fq": fq})
+def test_pauses_take_it_below_a_packet_a_round_trip(fq, tmp_path):
+    """Even behind a full buffer, a packet each round trip would use 5 % of the link."""
+    experiment = api.Experiment(BESIDE_RENO).set({"link.fq": fq})
     (result,) = api.run(experiment, tmp_path, kernel="6.12", jobs=1, quiet=True)
-    assert api.metric(result, "use", None, 25) > 70
-    assert api.metric(result, "q50", None, 25) < 170
+    assert api.metric(result, "use", "background", 1, 5) > 70
+    assert api.metric(result, "use", "background", 15) < 5
 
 
 @pytest.mark.parametrize(
@@ -26,6 +26,6 @@ def test_pauses_take_a_crowd_below_a_pair_each(fq, tmp_path):
     [("uml", "reno", "add --kernel uml-bpf"), ("6.12", "flower", "beside the module")],
 )
 def test_what_cannot_run_is_refused(kernel, other, reason, tmp_path):
-    experiment = api.Experiment(CROWD | {"flow": [*CROWD["flow"], {"cc": other}]})
+    experiment = api.Experiment(BESIDE_RENO | {"flow": [{"cc": "flower_bpf"}, {"cc": other}]})
     with pytest.raises(api.ScenarioError, match=reason):
         api.run(experiment, tmp_path, kernel=kernel, quiet=True)
