@@ -95,7 +95,8 @@ static inline void policy_end_round(struct flower *f, const struct flower_sample
 	c->since_ms = aged_ms(c->since_ms, elapsed_ms);
 	c->visit_ms = aged_ms(c->visit_ms, elapsed_ms);
 	c->headroom_ms = less_or_zero(c->headroom_ms, elapsed_ms);
-	if (!flower_remembers_rival(f))
+	/* A pause in the watch can outlast the memory of the rival, who is still there. */
+	if (f->phase != PHASE_AWAY && !flower_remembers_rival(f))
 		c->away_ms = 0;
 	if (f->limits.tolerance_us)
 		f->limits.tolerance_us = blend(f->limits.tolerance_us, 0, elapsed_ms, TOLERANCE_MS);
