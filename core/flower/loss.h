@@ -33,6 +33,7 @@ static inline void loss_take_overflow(struct flower *f, u32 queue_us, bool marke
 	l->buffer_us = max(queue_us, 1U);
 	l->is_policed = !marked && queue_us < (packet_us ? packet_us * 5 / 2 : f->limits.alarm_us);
 	f->model.round.overflowed = true;
+	f->model.round.marked |= marked;
 	/* Below a policer's rate, any loss shows someone else. */
 	if (l->is_policed)
 		f->company.headroom_ms = HEADROOM_MS;

@@ -31,7 +31,8 @@
  * @burst_us: the most that such a one rose above an earlier delay
  * @clump: the most packets beyond a pair that one ACK covered
  * @disordered: the receiver had a hole
- * @overflowed: the link dropped many packets
+ * @overflowed: the link dropped many packets, or marked one
+ * @marked: it marked one, with ECN
  */
 struct flower_round {
 	u64	start_us;
@@ -44,6 +45,7 @@ struct flower_round {
 	u32	clump;
 	bool	disordered;
 	bool	overflowed;
+	bool	marked;
 };
 
 /**

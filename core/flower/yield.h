@@ -238,10 +238,12 @@ static inline u32 yield_check(struct flower *f)
 	u32 standing_us = percent_of(f->limits.target_us, STANDING_TARGET_PCT) +
 			  model_packet_us(&f->model);
 	u32 burst_us = yield_telling_burst_us(f);
+	/* A mark is the link's own word for a queue, however little delay we see. */
+	bool is_marked = f->model.round.marked;
 	bool is_ours = yield_is_ours(f);
 	struct flower_cut *cut = &f->cut;
 
-	if (yield_delay_stayed(f)) {
+	if (!is_marked && yield_delay_stayed(f)) {
 		trial_begin(f, sum->low_us);
 		steer_begin(f, BOOST_MAX);
 		f->climb.wall = f->climb.usual;
@@ -251,7 +253,8 @@ static inline u32 yield_check(struct flower *f)
 	/* With nothing left to cut, a queue that is let pass must not be the next alarm too. */
 	if (cut->window_before <= WINDOW_PAIR)
 		standing_us = min(standing_us, f->limits.alarm_us);
-	cut->standing_rounds = sum->standing_us > standing_us ? cut->standing_rounds + 1 : 0;
+	cut->standing_rounds = is_marked || sum->standing_us > standing_us ?
+			       cut->standing_rounds + 1 : 0;
 	if (cut->standing_rounds > STANDING_ROUNDS ||
 	    (cut->standing_rounds && f->window <= WINDOW_PAIR))
 		return yield_leave(f);
@@ -282,7 +285,8 @@ static inline bool yield_sees_rival(const struct flower *f)
 	const struct flower_model *m = &f->model;
 	u32 calm_us = peak_valley_lowest_us(&m->peaks) + f->limits.solo_us;
 
-	return m->summary.standing_us > min(calm_us, f->limits.target_us) + m->noise.mean_us;
+	return m->round.marked ||
+	       m->summary.standing_us > min(calm_us, f->limits.target_us) + m->noise.mean_us;
 }
 
 static inline u32 yield_hold_ms(const struct flower *f)
@@ -306,7 +310,7 @@ static inline u32 yield_watch(struct flower *f)
 		/* Noise passes the mark now and then, but so does a rival that is being dropped. */
 		c->calm_ms = f->loss.buffer_us ? 0 : less_or_zero(c->calm_ms, elapsed_ms);
 		yield_note_rival(f);
-		if (trial_is_due(f)) {
+		if (!f->model.round.marked && trial_is_due(f)) {
 			trial_begin(f, min(f->trial.level_us, f->model.summary.low_us));
 			return steer_send_train(f);
 		}

@@ -21,6 +21,7 @@ struct chunk {
 	u32	packets;
 	u32	delivered;	/* when it was sent */
 	bool	is_rivals;
+	bool	is_marked;
 };
 
 struct link {
@@ -29,6 +30,7 @@ struct link {
 	double	packet_us;
 	double	base_us;
 	u32	rival_cwnd;
+	bool	marks;		/* every packet, with ECN */
 
 	double	now_us;
 	double	idle_us;	/* when the bottleneck is next idle */
@@ -38,6 +40,7 @@ struct link {
 	u32	in_flight;
 	u32	rival_in_flight;
 	u32	delivered;
+	u32	answered;	/* marks on the packets up to this one are old news */
 	u32	head;
 	u32	tail;
 	struct chunk chunks[CHUNKS_MAX];
@@ -71,6 +74,7 @@ static inline void link_enqueue(struct link *l, u32 packets, bool is_rivals)
 		.packets	= packets,
 		.delivered	= l->delivered,
 		.is_rivals	= is_rivals,
+		.is_marked	= l->marks,
 	};
 	l->idle_us = l->now_us + queue_us + packets * l->packet_us;
 }
@@ -99,6 +103,7 @@ static inline void link_ack(struct link *l, const struct chunk *chunk)
 		.delivered	= l->delivered + chunk->packets,
 		.trip_packets	= min(l->delivered + chunk->packets - chunk->delivered,
 				      PACKETS_MAX),
+		.ecn_echo	= chunk->is_marked,
 	} };
 	struct sender_orders orders;
 
@@ -106,6 +111,10 @@ static inline void link_ack(struct link *l, const struct chunk *chunk)
 	l->delivered = ack.sample.delivered;
 	if (!l->sender.control.started)
 		control_start(&l->sender.control, l->cwnd);
+	if (chunk->is_marked && l->delivered > l->answered) {
+		control_on_loss(&l->sender.control, l->cwnd);
+		l->answered = l->delivered + l->in_flight;
+	}
 	flower_sender_ack(&l->sender, &l->flower, &ack, &orders);
 	l->cwnd = orders.cwnd;
 	l->gap_us = 1e6 * LINK_MSS / orders.pacing_rate;

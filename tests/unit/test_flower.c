@@ -49,6 +49,43 @@ static void it_leaves_a_rival_the_link_and_takes_it_back(void **state)
 	assert_between(link_run(&l, 10 * SECOND).use, 0.95, 1.02);
 }
 
+static void it_takes_the_link_back_from_a_rival_that_came_during_its_start(void **state)
+{
+	static const double trips_us[] = { 20 * MS, 50 * MS, 200 * MS, 600 * MS };
+
+	for (size_t i = 0; i < ARRAY_SIZE(trips_us); i++) {
+		for (int rounds = 2; rounds < 40; rounds += 2) {
+			struct link l = link_of(10e6, trips_us[i]);
+
+			link_run(&l, rounds * l.base_us);
+			for (int second = 0; second < 60; second++) {
+				l.rival_cwnd = l.base_us / l.packet_us + 100 + second % 30 * 2;
+				link_run(&l, SECOND);
+			}
+			l.rival_cwnd = 0;
+			link_run(&l, 5 * SECOND + 10 * l.base_us);
+			assert_between(link_run(&l, 10 * SECOND).use, 0.95, 1.02);
+		}
+	}
+}
+
+/* The marks come with no delay to back them, and at each stage of the start. */
+static void it_stays_down_for_as_long_as_its_packets_are_marked(void **state)
+{
+	for (int rounds = 0; rounds < 40; rounds++) {
+		struct link l = link_of(10e6, 200 * MS);
+
+		link_run(&l, rounds * l.base_us);
+		l.marks = true;
+		link_run(&l, 10 * l.base_us);
+		for (int second = 0; second < 30; second++)
+			assert_between(link_run(&l, SECOND).use, 0, 0.05);
+		l.marks = false;
+		link_run(&l, 20 * SECOND);
+		assert_between(link_run(&l, 10 * SECOND).use, 0.95, 1.02);
+	}
+}
+
 static void it_follows_a_path_that_changes_its_length_or_rate(void **state)
 {
 	static const double rows[][2] = { { 1.5, 1 }, { 0.5, 1 }, { 1, 4 }, { 1, 0.25 } };
@@ -73,6 +110,8 @@ int main(void)
 		CASE(it_fills_any_link_from_8_kbit_to_100_gbit_and_holds_its_target),
 		CASE(on_a_path_that_holds_more_the_window_saturates),
 		CASE(it_leaves_a_rival_the_link_and_takes_it_back),
+		CASE(it_takes_the_link_back_from_a_rival_that_came_during_its_start),
+		CASE(it_stays_down_for_as_long_as_its_packets_are_marked),
 		CASE(it_follows_a_path_that_changes_its_length_or_rate),
 	};
 
