@@ -179,8 +179,10 @@ def check_streams_arguments_and_status_pass_through():
 
 
 def check_the_command_inherits_what_it_would_have():
-    script = "ls /proc/$$/fd; grep -E '^Sig(Blk|Ign)' /proc/$$/status; ulimit -a; pwd; env"
-    assert run("nohup", *RUN, "sh", "-c", script) == run("nohup", "sh", "-c", script)
+    # Not through the shell, which blocks every signal for a moment when it starts a child.
+    signals = ("grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status")
+    for command in (signals, ("sh", "-c", "ls /proc/$$/fd; ulimit -a; pwd; env")):
+        assert run("nohup", *RUN, *command) == run("nohup", *command)
     assert run(*RUN, "sh", "-c", "exec cat /proc/$$/task/$$/children") == ""
 
 
