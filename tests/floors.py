@@ -38,7 +38,6 @@ KERNEL_FLOORS = {
     "people-light-web-land": {"wait": 119},
     "people-video-geo": {"spare": 4.3},
     "people-video-land": {"spare": 46},
-    "rival-32-beside-cubic-land": {"back": 73},
     "rival-cubic-policer": {"kept": 65},
     "rival-own-interface": {"kept": 47},
     "rough-5-of-16mb-geo": {"added": 41},

@@ -26,7 +26,7 @@ KINDS = [
     *("rough-reverse-full-geo", "rough-route-geo", "rough-loss-geo", "rough-on-demand-geo"),
     *("rough-bucket-geo", "rough-policer-geo", "rough-jitter-30-geo", "rough-early-packets"),
     *("rough-greeting-geo", "rough-slow-reader", "reported-holds-geo", "people-call-3m"),
-    *("rival-8-beside-cubic-ship", "twin-lte-up"),
+    *("rival-8-beside-cubic-ship", "rival-32-beside-cubic-land", "twin-lte-up"),
 ]
 
 

@@ -83,6 +83,17 @@ static inline u32 policy_reported_queue_us(const struct flower *f)
 	return queue_us;
 }
 
+/*
+ * A pause in the watch can outlast the memory of the rival, who is still there.  But if the path
+ * cannot hold a pair for each of a crowd, the rival may be just those pairs, and a bolder return
+ * would only add queue.
+ */
+static inline bool policy_keeps_time_away(const struct flower *f)
+{
+	return flower_remembers_rival(f) ||
+	       (f->phase == PHASE_AWAY && model_bdp(&f->model) >= CROWD_FLOWS * WINDOW_PAIR);
+}
+
 static inline void policy_end_round(struct flower *f, const struct flower_sample *s)
 {
 	struct flower_company *c = &f->company;
@@ -95,8 +106,7 @@ static inline void policy_end_round(struct flower *f, const struct flower_sample
 	c->since_ms = aged_ms(c->since_ms, elapsed_ms);
 	c->visit_ms = aged_ms(c->visit_ms, elapsed_ms);
 	c->headroom_ms = less_or_zero(c->headroom_ms, elapsed_ms);
-	/* A pause in the watch can outlast the memory of the rival, who is still there. */
-	if (f->phase != PHASE_AWAY && !flower_remembers_rival(f))
+	if (!policy_keeps_time_away(f))
 		c->away_ms = 0;
 	if (f->limits.tolerance_us)
 		f->limits.tolerance_us = blend(f->limits.tolerance_us, 0, elapsed_ms, TOLERANCE_MS);
