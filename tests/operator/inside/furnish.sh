@@ -21,3 +21,7 @@ cp /home/alice/.ssh/id_ed25519.pub /home/vault/.ssh/authorized_keys
 printf 'User vault\nStrictHostKeyChecking no\nLogLevel ERROR\n' >/home/alice/.ssh/config
 mkdir /home/alice/photos /run/sshd
 chown -R alice: /home/alice
+
+# Debian's own timers would make a test depend on the time of day.  Podman's, soon after midnight,
+# tries its storage before a test has mounted it, and podman remembers the failure.
+rm -f /etc/systemd/system/timers.target.wants/*.timer /etc/systemd/system/*.wants/podman*

@@ -5,12 +5,11 @@ import contextlib
 import functools
 import re
 import shlex
-from pathlib import Path
 
 from .manual import recipes
 from .receiver import ADDRESS, ADDRESS6, ENTER, SINK_PORT, Receiver
 from .system import System
-from .tools import attempt, doctor, run, running, wait_for
+from .tools import attempt, doctor, leftovers, run, running, wait_for
 
 IPERF_PORT, RELAY_PORT = 5201, 5202
 NEAR = ("nsenter", "--net=/run/netns/near")
@@ -75,7 +74,7 @@ def check_a_clean_link():
     assert 50 <= int(re.search(r"Moved (\d+) MB", output)[1]) <= 60
     for use, kept, words in (upload, download):
         assert use >= 90 and kept >= 95 and words == WORKS
-    assert not list(Path("/sys/fs/cgroup").glob("**/flower-*"))
+    assert not leftovers()
 
 
 def check_the_doctor_knows_each_shaper():

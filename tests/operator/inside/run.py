@@ -11,11 +11,21 @@ import sys
 import time
 from pathlib import Path
 
-from .tools import PATIENCE_S, TOS_LE, attempt, controller_of, is_loaded, run, running, wait_for
+from .tools import (
+    CGROUPS,
+    PATIENCE_S,
+    TOS_LE,
+    attempt,
+    controller_of,
+    is_loaded,
+    leftovers,
+    run,
+    running,
+    wait_for,
+)
 from .wire import Wire
 
 RUN = ("flowerctl", "run")
-CGROUPS = Path("/sys/fs/cgroup")
 BACKGROUND = ("flower", {TOS_LE})
 OWN_TOS = 0x20  # probe.go's
 
@@ -55,10 +65,6 @@ def assert_refused(reason, *command, **options):
 def read_line(stream):
     assert select.select([stream], [], [], PATIENCE_S)[0]
     return stream.readline()
-
-
-def leftovers():
-    return list(CGROUPS.glob("**/flower-*"))
 
 
 def check_without_cgroups_the_command_does_not_run():

@@ -3,11 +3,13 @@
 
 import contextlib
 import json
+import os
 import socket
 import subprocess
 import time
 from pathlib import Path
 
+CGROUPS = Path("/sys/fs/cgroup")
 TOS_LE = 0x04
 # Virtual time races ahead while a guest waits for the host's files.
 PATIENCE_S = 1800
@@ -77,3 +79,13 @@ def status(*options, prefix=()):
     report = json.loads(run(*prefix, "flowerctl", "status", "--json", *options))
     assert report["version"] == 1
     return report["sockets"]
+
+
+def leftovers():
+    """The cgroups of flowerctl.  Unlike glob, walk copes with one that goes while it looks."""
+    return [
+        Path(parent, name)
+        for parent, names, _ in os.walk(CGROUPS)
+        for name in names
+        if name.startswith("flower-")
+    ]
