@@ -6,16 +6,24 @@
 # Runs in the sender: an iperf3 transfer for each three arguments.  Every line
 # that iperf3 prints is passed on, after the controller and the time.  The
 # controller "download" is CUBIC, with flowerctl at the receiver.
+#
+# A START above 0 counts from when the transfer before began to send, since
+# loading a program from the host can take many seconds of QEMU's virtual time.
 set -euo pipefail
 exec 2>&1
 
 begin_us=${EPOCHREALTIME/./}
+
+# Each transfer writes a line to this pipe as it begins to send.
+mkfifo /run/begun
+exec {begun}<>/run/begun
 
 stamp() {
 	local line
 
 	while IFS= read -r line; do
 		echo "$1 $((${EPOCHREALTIME/./} - begin_us)) $line"
+		[[ $line != *" connected to "* ]] || echo >&"$begun"
 	done
 }
 
@@ -32,6 +40,7 @@ transfer() {
 	until [ -n "$(ss --net receiver --no-header --listening --tcp "sport = $port")" ]; do
 		sleep 0.1
 	done
+	[ "$start" -eq 0 ] || read -r -u "$begun"
 	sleep "$start"
 	# Sockets keep the controller that was the default when they were made.
 	sysctl --quiet net.ipv4.tcp_congestion_control="$sender"

@@ -6,6 +6,7 @@ import json
 import os
 import pty
 import re
+import shutil
 import statistics
 import subprocess
 
@@ -13,7 +14,10 @@ import pytest
 from dumbbell import LAUNCHER, cli
 
 from testbed import api
+from testbed.cli.demo import demo_job
 from testbed.guest import ROOT, cache_dir
+from testbed.run.backends import Backend
+from testbed.run.runner import run_jobs
 
 
 def test_a_command_runs_in_the_sender(tmp_path):
@@ -114,6 +118,19 @@ def test_demo(name, tmp_path):
     assert done.returncode == 0, done.stderr
     row = re.search(rf"{name} +cubic +([\d.]+) % +([\d.]+) ms +([\d.]+) %", done.stdout)
     use, delay_ms, kept = map(float, row.groups())
-    assert 30 < use < 102 and delay_ms < 100 and 50 < kept < 150
+    assert 80 < use < 102 and delay_ms < 100 and 50 < kept < 150
     assert f"{name} and cubic: 20 s" in done.stderr
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_demos_rival_waits_for_a_transfer_that_is_slow_to_start(tmp_path):
+    """In QEMU, loading a program can take seconds of virtual time."""
+    slow = tmp_path / "iperf3"
+    script = f'case "$*" in --client*5201*) sleep 7 ;; esac; exec {shutil.which("iperf3")} "$@"'
+    slow.write_text(f"#!/bin/sh\n{script}\n")
+    slow.chmod(0o755)
+    backend = Backend("qemu", "6.12", timeout_s=600, path=(tmp_path,))
+    job = demo_job("late", [("flower", 0, 2), ("cubic", 3, 1)], backend)
+    (result,) = run_jobs([job], tmp_path / "out")
+    first, rival = (flow["start_s"] for flow in result.data["flows"])
+    assert first > 7 and rival > first + 3
