@@ -22,6 +22,6 @@ printf 'User vault\nStrictHostKeyChecking no\nLogLevel ERROR\n' >/home/alice/.ss
 mkdir /home/alice/photos /run/sshd
 chown -R alice: /home/alice
 
-# Debian's own timers would make a test depend on the time of day.  Podman's, soon after midnight,
-# tries its storage before a test has mounted it, and podman remembers the failure.
+# Debian's own timers would make a test depend on the time of day.  Podman's units could touch its
+# storage before a test has mounted it.
 rm -f /etc/systemd/system/timers.target.wants/*.timer /etc/systemd/system/*.wants/podman*

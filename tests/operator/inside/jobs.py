@@ -13,7 +13,7 @@ from pathlib import Path
 
 from .manual import recipes
 from .receiver import ADDRESS6
-from .tools import attempt, leftovers, run, running, status, wait_for
+from .tools import assert_flowerctl_is_gone, attempt, run, running, status, wait_for
 from .traffic import WAYS, client, counting
 
 RUN = ("flowerctl", "run")
@@ -258,5 +258,4 @@ def check_the_cap_holds_on_a_short_path():
 
 
 def check_nothing_is_left_behind():
-    wait_for(lambda: not leftovers(), 60)
-    wait_for(lambda: attempt("pgrep", "-r", "R,S,D", "flowerctl").returncode == 1, 60)
+    assert_flowerctl_is_gone()

@@ -15,10 +15,10 @@ from .tools import (
     CGROUPS,
     PATIENCE_S,
     TOS_LE,
+    assert_flowerctl_is_gone,
     attempt,
     controller_of,
     is_loaded,
-    leftovers,
     run,
     running,
     wait_for,
@@ -244,5 +244,4 @@ def check_a_daemon_stays_in_the_background():
 
 
 def check_nothing_is_left_behind():
-    wait_for(lambda: not leftovers(), 60)
-    wait_for(lambda: attempt("pgrep", "-r", "R,S,D", "flowerctl").returncode == 1, 60)
+    assert_flowerctl_is_gone()

@@ -89,3 +89,8 @@ def leftovers():
         for name in names
         if name.startswith("flower-")
     ]
+
+
+def assert_flowerctl_is_gone():
+    wait_for(lambda: not leftovers(), 60)
+    wait_for(lambda: attempt("pgrep", "-r", "R,S,D", "flowerctl").returncode == 1, 60)

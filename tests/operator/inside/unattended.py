@@ -11,7 +11,7 @@ from pathlib import Path
 from .manual import SOON, recipes
 from .receiver import Receiver
 from .system import System
-from .tools import attempt, leftovers, run, wait_for
+from .tools import assert_flowerctl_is_gone, attempt, run, wait_for
 
 PACKAGING = Path(__file__).parents[3] / "packaging"
 SESSION = "export USER=alice XDG_RUNTIME_DIR=/run/user/$(id -u)\n"
@@ -128,5 +128,4 @@ def check_a_stopped_job_still_has_its_summary():
 
 
 def check_nothing_is_left_behind():
-    wait_for(lambda: not leftovers(), 60)
-    wait_for(lambda: attempt("pgrep", "-r", "R,S,D", "flowerctl").returncode == 1, 60)
+    assert_flowerctl_is_gone()
