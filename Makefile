@@ -11,8 +11,14 @@ clean:
 	rm -f -- *.o *.ko *.mod *.mod.c .*.cmd .*.d .*.o Module.symvers modules.order
 	rm -f -- published/*.o published/.*.cmd published/.*.d
 
-demo check lint torture bench mutate ablate downloads:
+demo lint torture bench mutate ablate downloads:
 	@scripts/$@
+
+check:
+	@scripts/check -m 'not long'
+
+check-long:
+	@scripts/check -m long
 
 CONTEST = $(if $(CONTROLLERS),--cc "$$CONTROLLERS") $(if $(SERVER),--server "$$SERVER")
 
@@ -31,7 +37,8 @@ help:
 	@echo 'make deb          build Debian packages in dist/'
 	@echo 'make static       build dist/flowerctl, which needs no module or library'
 	@echo 'make demo         watch flower and ledbat on an emulated GEO link'
-	@echo 'make check        run all tests; make lint runs the linters alone'
+	@echo 'make check        run the tests; make lint runs the linters alone'
+	@echo 'make check-long   run the longest tests, which make check leaves out'
 	@echo 'make score        run the scorecard, for CONTROLLERS=flower,ledbat'
 	@echo 'make field        run it on real links and traffic, with recordings in TRACES=DIR'
 	@echo '                  SERVER=cubic makes either card one of downloads'
@@ -44,4 +51,5 @@ help:
 
 -include packaging/install.mk
 
-.PHONY: all modules clean demo check lint torture bench mutate ablate downloads score field papers help
+.PHONY: all modules clean demo check check-long lint torture bench mutate ablate downloads
+.PHONY: score field papers help

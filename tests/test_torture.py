@@ -30,9 +30,10 @@ static int planted(void)
 module_init(planted);
 MODULE_LICENSE("GPL");
 """
+STOCK_KERNELS = [pytest.param(kernel, marks=pytest.mark.long) for kernel in ("6.12", "6.1-bpf")]
 
 
-@pytest.mark.parametrize("kernel", ["uml-debug", "6.12", "6.1-bpf"])
+@pytest.mark.parametrize("kernel", ["uml-debug", *STOCK_KERNELS])
 def test_a_pass(kernel, subtests):
     result = run_pass(kernel, seed=1)
     check_each(result.stdout, subtests, result.stderr)

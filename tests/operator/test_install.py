@@ -174,6 +174,7 @@ def cloned(folder, repository):
     return layer
 
 
+@pytest.mark.long
 def test_clones(subtests, tmp_path, repository, layers):
     made = cloned(layers / "made", repository)
     with subtests.test("missing headers get one line"):

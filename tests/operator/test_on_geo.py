@@ -17,11 +17,13 @@ def test_on_a_slow_link(subtests, tmp_path, module):
     run_checks_on_geo(subtests, module, "uml", tmp_path, *SLOW)
 
 
+@pytest.mark.long
 def test_one_file(subtests, tmp_path):
     env = {"STATIC_FLOWERCTL": static_flowerctl(), "LINK_BPS": 2e6}
     run_checks_on_geo(subtests, "one_file", "6.12", tmp_path, *SLOW, **env)
 
 
+@pytest.mark.long
 def test_real_programs(subtests, tmp_path):
     # One check replaces the queue, and the testbed must not look while it is gone.
     run_checks_on_geo(subtests, "geo", "6.12", tmp_path, "--set", "sample=60s")
