@@ -17,6 +17,7 @@ def sources_digest() -> str:
 
 def build(*make_arguments: str) -> Path:
     """The program.  Its folder holds no other."""
+
     def fill(folder: Path) -> None:
         run_tool("make", "-s", "-C", SOURCES, f"O={folder}", *make_arguments)
 

@@ -17,9 +17,7 @@ MAX_FLOWS = 1000
 MAX_CONNECTIONS = 20_000  # with those of pages and files; as in traffic/tcp.c
 MAX_AT_ONCE = 200
 COMMON_KEYS = "name kind direction start stop count stagger start_jitter dscp"
-TCP_KEYS = (
-    "cc receiver extra_delay delayed_ack slow_start initial_window receive_window read_every"
-)
+TCP_KEYS = "cc receiver extra_delay delayed_ack slow_start initial_window receive_window read_every"
 KEYS_OF_KIND = {
     "bulk": f"{TCP_KEYS} size greeting chunk pause reply reconnect active persistence",
     "fetch": f"{TCP_KEYS} size",
