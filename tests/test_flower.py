@@ -60,6 +60,18 @@ def test_in_the_kernel(case, tmp_path):
         assert api.metric(result, "stall", "background") < score.STALL_LIMIT_S
 
 
+def test_whenever_it_starts_beside_a_rival_it_keeps_watch_and_comes_back(tmp_path):
+    """Its small window makes it look like one of a crowd, which pauses long and climbs slowly."""
+    case = api.load(scenario_path("yield-cubic-geo-first")).set({"repeats": 1, "seed": SEEDS[0]})
+    pauses_s = []
+    for start_s in range(0, 200, 15):
+        late = case.set({"flow.background.start": f"{start_s}s"})
+        (result,) = api.run(late, tmp_path, backend="sim", jobs=1, quiet=True)
+        assert api.measured(result)["back"] > 65, start_s
+        pauses_s.append(api.metric(result, "stall", "background", 220, 240))
+    assert statistics.median(pauses_s) < 4
+
+
 def test_flows_whose_trains_are_never_timed_still_give_way(tmp_path):
     background = {"cc": "flower", "count": 5, "start": "10s", "stagger": "2s", "initial_window": 2}
     document = {

@@ -258,6 +258,8 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 #define WATCH_PAUSE_US		1500000
 /* With under this part of the link we are one of a crowd, and others look too: 6..16 */
 #define CROWD_FLOWS		8
+/* Few crowds are larger, so each flow can return with this part of the link at once. */
+#define CROWD_MOST_FLOWS	256
 /* On a noisy link the rival is most often a fade, so sink to the floor slowly: 0..4000 */
 #define FADE_MS			2000
 #define FADE_NOISE_US		2000

@@ -72,6 +72,7 @@ struct flower_loss {
  * struct flower_climb - for PHASE_STEER
  * @wall: the window that last filled our part of the link; 0 if unknown
  * @usual: the mean window while nobody else was about
+ * @usual_ms: for how long that has been measured
  * @renewed: the greatest window since the queue was last drained
  * @boost: rounds in a row that found room, up to BOOST_MAX
  * @pushed: rounds for which a new queue is still of our own making
@@ -79,6 +80,7 @@ struct flower_loss {
 struct flower_climb {
 	u32	wall;
 	u32	usual;
+	u32	usual_ms;
 	u32	renewed;
 	u8	boost;
 	u8	pushed;
@@ -288,11 +290,14 @@ static inline u32 flower_alarming_us(const struct flower *f)
 	       max(f->limits.alarm_us, f->climb.pushed ? 0 : f->limits.tolerance_us);
 }
 
-/* About how many flows like us share the link.  One that has only known a rival cannot tell. */
+/*
+ * About how many flows like us share the link.  One that a rival drove off before it had
+ * learnt its usual window cannot tell.
+ */
 static inline u32 flower_crowd(const struct flower *f)
 {
 	if (!flower_is_built(WITH_CROWD) || !f->model.packet_ns ||
-	    (!f->climb.usual && f->company.away_ms >= VISIT_MS))
+	    (f->climb.usual_ms < USUAL_MS && f->company.away_ms >= VISIT_MS))
 		return 1;
 	return model_bdp(&f->model) / max(f->climb.usual, 1U);
 }

@@ -156,10 +156,12 @@ static inline void steer_learn(struct flower *f)
 	    m->summary.standing_us > l->solo_us / 2 &&
 	    f->window < percent_of(model_bdp(m), HEADROOM_SHARE_PCT))
 		f->company.headroom_ms -= f->company.headroom_ms / 4;
-	if (f->trial.old_base_us)
+	if (f->trial.old_base_us) {
 		trial_judge(f);
-	else if (f->state == FLOWER_HOLDING && !flower_remembers_rival(f))
+	} else if (f->state == FLOWER_HOLDING && !flower_remembers_rival(f)) {
 		c->usual = blend(c->usual, f->window, m->summary.elapsed_ms, USUAL_MS);
+		c->usual_ms = aged_ms(c->usual_ms, m->summary.elapsed_ms);
+	}
 	c->renewed = max(c->renewed, f->window);
 	if (c->pushed)
 		c->pushed--;

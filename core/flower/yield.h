@@ -328,7 +328,8 @@ static inline u32 yield_watch(struct flower *f)
 		return steer_send_train(f);
 	steer_begin(f, 0);
 	f->climb.wall = 0;
-	return f->window;
+	/* From the floor, with seconds between its rounds, the climb would take a minute. */
+	return max(f->window, model_bdp(&f->model) / CROWD_MOST_FLOWS);
 }
 
 #endif /* FLOWER_YIELD_H */
