@@ -11,8 +11,11 @@
 #include "tcp.h"
 #include "kernel/flower_ack.h"
 
-/* Well within fq's horizon: it drops what is due over 10 s from now. */
-#define SPACING_MAX_US	(9 * USEC_PER_SEC)
+/*
+ * A return waits for two pairs: one that sees the calm, and one whose time was set by then.
+ * This is also well within fq's horizon: it drops what is due over 10 s from now.
+ */
+#define SPACING_MAX_US	(PAUSE_MAX_US / 2)
 
 /**
  * struct pacer - the socket's private area
