@@ -21,6 +21,24 @@ def test_pauses_take_it_below_a_packet_a_round_trip(fq, tmp_path):
     assert api.metric(result, "use", "background", 15) < 5
 
 
+def test_each_of_a_crowd_looks_at_the_link_every_few_seconds(tmp_path):
+    """With the module's longest pause, a quarter of these spans would be silent."""
+    crowd = {"name": "background", "cc": "flower_bpf", "count": 24, "stagger": "250ms"}
+    document = {
+        "duration": "42s",
+        "seed": 21,
+        "link": {"rate": "8Mbit", "rtt": "100ms", "buffer": "2 BDP"},
+        "flow": [crowd, {"cc": "cubic", "start": "20s"}],
+    }
+    (result,) = api.run(api.Experiment(document), tmp_path, kernel="6.12", jobs=1, quiet=True)
+    uses = [
+        api.metric(result, "use", f"background.{flow}", start_s, start_s + 4)
+        for flow in range(1, 25)
+        for start_s in (30, 34, 38)
+    ]
+    assert uses.count(0) < len(uses) / 10
+
+
 @pytest.mark.parametrize(
     ("kernel", "other", "reason"),
     [("uml", "reno", "add --kernel uml-bpf"), ("6.12", "flower", "beside the module")],
