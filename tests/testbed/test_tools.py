@@ -112,8 +112,11 @@ def test_flent_runs_our_test_and_stock_flent_plots_it(tmp_path):
 
 @pytest.mark.parametrize("name", ["flower", "download"])
 def test_demo(name, tmp_path):
-    """One pair, shortened, with iperf3 in a stock kernel."""
-    command = [ROOT / "scripts/demo", "--cc", name, "--rival", "cubic", "--seconds", "30"]
+    """One pair, shortened, with iperf3 in a stock kernel.
+
+    Any shorter, and the rival's figure is mostly the luck of its slow start.
+    """
+    command = [ROOT / "scripts/demo", "--cc", name, "--rival", "cubic", "--seconds", "60"]
     done = subprocess.run([*command, "-o", tmp_path], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     row = re.search(rf"{name} +cubic +([\d.]+) % +([\d.]+) ms +([\d.]+) %", done.stdout)
