@@ -143,7 +143,7 @@ def table(contests: list[Result], alone: dict[str, Result], timing: Timing) -> s
     )
 
 
-def figure(contests: list[Result], columns: int, timing: Timing) -> Figure:
+def figure(contests: list[Result], columns: int) -> Figure:
     rows = len(contests) // columns
     whole = Figure(figsize=(6 * columns, 4.2 * rows))
     whole.suptitle("iperf3 over 10 Mbit/s with a round trip of 600 ms")
@@ -154,7 +154,8 @@ def figure(contests: list[Result], columns: int, timing: Timing) -> Figure:
         above, below = part.subplots(2, sharex=True, height_ratios=(3, 2))
         plots.draw_goodput(above, run)
         plots.draw_delay(below, run)
-        above.set(ylim=(0, 13), xlim=(0, timing.duration_s))
+        background = run.data["flows"][0]
+        above.set(ylim=(0, 13), xlim=(background["start_s"], background["stop_s"]))
         below.set(ylim=(0, 650))
     return whole
 
@@ -164,7 +165,7 @@ def demonstrate(controllers: list[str], rivals: list[str], timing: Timing, folde
     results = run_jobs(jobs(controllers, rivals, timing), folder)
     contests, alone = results[: -len(rivals)], results[-len(rivals) :]
     print(f"\n{table(contests, dict(zip(rivals, alone, strict=True)), timing)}")
-    figure(contests, len(rivals), timing).savefig(folder / "demo.png")
+    figure(contests, len(rivals)).savefig(folder / "demo.png")
     print(f"The plot is {folder / 'demo.png'}")
     return 0
 

@@ -14,7 +14,7 @@ import pytest
 from dumbbell import LAUNCHER, cli
 
 from testbed import api
-from testbed.cli.demo import demo_job
+from testbed.cli.demo import demo_job, figure
 from testbed.guest import ROOT, cache_dir
 from testbed.run.backends import Backend
 from testbed.run.runner import run_jobs
@@ -126,7 +126,7 @@ def test_demo(name, tmp_path):
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_the_demos_rival_waits_for_a_transfer_that_is_slow_to_start(tmp_path):
+def test_the_demos_rival_and_plot_wait_for_a_transfer_that_is_slow_to_start(tmp_path):
     """In QEMU, loading a program can take seconds of virtual time."""
     slow = tmp_path / "iperf3"
     script = f'case "$*" in --client*5201*) sleep 7 ;; esac; exec {shutil.which("iperf3")} "$@"'
@@ -137,3 +137,5 @@ def test_the_demos_rival_waits_for_a_transfer_that_is_slow_to_start(tmp_path):
     (result,) = run_jobs([job], tmp_path / "out")
     first, rival = (flow["start_s"] for flow in result.data["flows"])
     assert first > 7 and rival > first + 3
+    from_s, to_s = figure([result], 1).axes[0].get_xlim()
+    assert 7 < from_s <= first and to_s >= first + 2
