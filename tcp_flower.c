@@ -41,6 +41,7 @@
  *   clock is corrected (one_way.h).
  * - It paces, except where the ACKs do that for it, and its least window is below
  *   one packet (sender.h).
+ * - It sends enough to keep programs from timing out (../alive/upload.h).
  */
 #define ROUND_EVENT flower_round
 
@@ -60,6 +61,7 @@ MODULE_PARM_DESC(paper_target_ms, "flower_paper: queuing delay to aim for, 1 to 
 static void tcp_flower_init(struct sock *sk)
 {
 	cc_limit_first_flight(sk, flower_first_flight(tcp_min_rtt(tcp_sk(sk))));
+	flower_bound_unsent(sk, 0);
 }
 
 /* noinline keeps the compiler from splitting it in two. */
@@ -68,13 +70,18 @@ static noinline void tcp_flower_control(CONG_CONTROL_PARAMS)
 	struct flower_socket *fs = inet_csk_ca(sk);
 	struct sender_orders orders __uninitialized;
 	struct sender_ack ack __uninitialized;
+	struct flower_upload *u;
 
 	if (!flower_socket_read(sk, rs, &ack))
 		return;
 	ack.sample.target_us = cc_param_ms_to_us(&target_ms);
-	flower_sender_ack(&fs->sender, flower_socket_state(sk), &ack, &orders);
-	if (orders.changed)
-		flower_socket_obey(sk, &orders);
+	u = flower_socket_state(sk);
+	flower_sender_ack(&fs->sender, u ? &u->flower : NULL, &ack, &orders);
+	if (!orders.changed)
+		return;
+	flower_socket_obey(sk, &orders);
+	if (orders.round_end)
+		flower_socket_end_round(sk, u);
 }
 
 static void tcp_flower_paper_control(CONG_CONTROL_PARAMS)
@@ -107,7 +114,7 @@ static int __init tcp_flower_register(void)
 {
 	int err;
 
-	flower_cache = KMEM_CACHE(flower, 0);
+	flower_cache = kmem_cache_create("flower", sizeof(struct flower_upload), 0, 0, NULL);
 	if (!flower_cache)
 		return -ENOMEM;
 	err = tcp_register_congestion_control(&tcp_flower_paper);

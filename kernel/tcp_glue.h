@@ -140,11 +140,16 @@ static size_t cc_get_info(struct sock *sk, u32 ext, int *attr, union tcp_cc_info
 }
 
 /*
- * The part of struct tcp_congestion_ops that all share.  Giving way harms
- * nobody, so any user and any namespace may choose these controllers.
+ * Giving way harms nobody, so any user and any namespace may choose these controllers.  One that
+ * can be more aggressive than TCP defines this as 0.
  */
+#ifndef CC_FLAGS
+#define CC_FLAGS	TCP_CONG_NON_RESTRICTED
+#endif
+
+/* The part of struct tcp_congestion_ops that all share. */
 #define CC_OPS_WITH_INFO(info)				\
-	.flags			= TCP_CONG_NON_RESTRICTED,	\
+	.flags			= CC_FLAGS,		\
 	.owner			= THIS_MODULE,		\
 	.ssthresh		= cc_ssthresh,		\
 	.set_state		= cc_set_state,		\

@@ -33,6 +33,7 @@ tools: need-tools
 
 # Its objects differ from those of "make tools".
 static: need-tools
+	@: $(call stop_if,$(call missing,static))
 	mkdir -p dist/static
 	$(MAKE) -C tools/flowerctl STATIC=1 O='$(CURDIR)/dist/static'
 	cp dist/static/flowerctl dist/flowerctl
@@ -53,10 +54,10 @@ install-modules: modules
 	$(if $(DESTDIR),,depmod $(kernel_release))
 	$(MAKE) install-autoload
 
-# Only root's setsockopt() loads a module, so load them now and at each boot.
+# Only root's setsockopt() loads a module, so load flower now and at each boot.
 install-autoload:
 	mkdir -p '$(DESTDIR)/etc/modules-load.d'
-	printf '%s\n' $(module_names) >'$(load_at_boot)'
+	echo tcp_flower >'$(load_at_boot)'
 	$(if $(DESTDIR),,packaging/switch-modules load $(module_names))
 
 install-tools: tools

@@ -4,6 +4,8 @@
  * and lists its differences from the paper.
  */
 #define ROUND_EVENT dgledbat_round
+/* It can take more than TCP does, so only root may choose it. */
+#define CC_FLAGS 0
 
 #include "kernel/tcp_glue.h"
 #include "published/dgledbat.h"

@@ -34,6 +34,8 @@
  * @cwnd: likewise
  * @clocked_flight: the least flight at which the ACKs can pace us; U32_MAX if none
  * @settled_flight: the least at which the last orders stand; U32_MAX if none
+ * @least_flight_bytes: for the caller to set: no decision goes below it
+ * @own_lowat: for the caller: the program's TCP_NOTSENT_LOWAT
  * @base_ms: the part of the report that @control has no room for
  * @pairs: packets go in pairs
  * @clocked: the ACKs pace us, and no timer does
@@ -47,6 +49,8 @@ struct flower_sender {
 	u32		cwnd;
 	u32		clocked_flight;
 	u32		settled_flight;
+	u32		least_flight_bytes;
+	u32		own_lowat;
 	u16		base_ms;
 	bool		pairs;
 	bool		clocked;
@@ -77,6 +81,7 @@ struct sender_ack {
  * @pause_us: send nothing for so long from now; at most PAUSE_MAX_US
  * @target_us: for the trace event
  * @needs_timer: if not, packets may leave as soon as @cwnd lets them
+ * @round_end: this ACK ended a round trip
  * @trace: fire the trace event
  * @changed: if not, these are the last ACK's orders, with no pause and no trace
  */
@@ -86,6 +91,7 @@ struct sender_orders {
 	u32	pause_us;
 	u32	target_us;
 	bool	needs_timer;
+	bool	round_end;
 	bool	trace;
 	bool	changed;
 };
@@ -183,7 +189,7 @@ static inline void sender_plan_evenly(struct flower_sender *snd, u32 mss,
 }
 
 /* Work out what a decision means for every ACK until the next.  Returns the pause. */
-static SELDOM u32 sender_plan(struct flower_sender *snd, u32 mss, const struct flower_decision *d)
+static SELDOM u32 sender_plan(struct flower_sender *snd, u32 mss, struct flower_decision *d)
 {
 	u32 pause_us = 0;
 
@@ -191,6 +197,10 @@ static SELDOM u32 sender_plan(struct flower_sender *snd, u32 mss, const struct f
 	snd->base_ms = d->report.base_ms;
 	snd->pairs = false;
 	snd->clocked_flight = U32_MAX;
+	if (d->flight_bytes < snd->least_flight_bytes) {
+		d->flight_bytes = snd->least_flight_bytes;
+		d->rate = max(d->rate, div_u64(d->flight_bytes * USEC_PER_SEC, snd->rtt_us ?: 1));
+	}
 	if (d->train) {
 		snd->cwnd = max_t(u32, div_u64(d->flight_bytes, mss), 1);
 		snd->pacing_rate = SENDER_UNPACED;
@@ -238,6 +248,7 @@ static __always_inline void flower_sender_ack(struct flower_sender *snd, struct 
 		snd->rtt_us = s->rtt_us ?: snd->rtt_us;
 		o->pause_us = sender_plan(snd, s->mss, &d);
 		o->target_us = d.target_us;
+		o->round_end = d.round_end;
 		o->trace = d.round_timed;
 	} else if (likely(s->in_flight >= snd->settled_flight && !ack->unrepaired &&
 			  !s->recovering)) {

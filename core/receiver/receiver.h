@@ -18,11 +18,12 @@
  * - It moves only with an ACK, and the server sends at once what it opens.  So a change
  *   is spread over the packets of a round, and bursts.h allows for the queue.
  * - It cannot be taken back, so it is kept within twice what the server uses.
- * - It cannot go below a packet a round trip.
+ * - It cannot go below a packet a round trip, nor below what keeps the server from giving up.
  */
 #ifndef RECEIVER_H
 #define RECEIVER_H
 
+#include "core/alive/download.h"
 #include "core/receiver/bursts.h"
 #include "core/receiver/forward.h"
 #include "core/receiver/gaps.h"
@@ -61,6 +62,7 @@ struct receiver_round {
  * @forward: the server's clock
  * @gaps: in the data
  * @bursts: our own queue
+ * @alive: the least window
  * @round: the one in progress
  * @last: the one before
  * @back_us: how far round trips have lately been above the delay
@@ -90,6 +92,7 @@ struct receiver {
 	struct forward		forward;
 	struct gaps		gaps;
 	struct bursts		bursts;
+	struct alive_download	alive;
 	struct receiver_round	round;
 	struct receiver_round	last;
 	u32	back_us;
@@ -139,7 +142,13 @@ static inline void receiver_start(struct receiver *r, u32 seq, u32 window_bytes)
 /* For an ACK of @seq.  What has come beyond a hole is no longer in flight. */
 static inline u32 receiver_window(const struct receiver *r, u32 seq)
 {
-	return seq_beyond(r->highest, seq) + r->window_bytes;
+	return seq_beyond(r->highest, seq) + max(r->window_bytes, r->alive.owed_bytes);
+}
+
+/* Is the server's timeout what sets the window?  Within a round that varies with the ACKs. */
+static inline bool receiver_keeps_alive(const struct receiver *r)
+{
+	return r->state == FLOWER_YIELDING && 2 * r->alive.owed_bytes > r->window_bytes;
 }
 
 static inline void receiver_note_ack(struct receiver *r, const struct receiver_ack *ack)
@@ -201,6 +210,7 @@ static inline void receiver_end_round(struct receiver *r, struct flower_sample *
 		r->last = r->round;
 	r->round = (struct receiver_round) { .unused_bytes = U32_MAX };
 	bursts_end_round(&r->bursts);
+	alive_download_round(&r->alive, r->last.used_bytes);
 	receiver_start_round(r);
 
 	s->peak_flight = min(receiver_used_bytes(r) / r->mss + 1, PACKETS_MAX);
@@ -239,6 +249,7 @@ static inline bool receiver_read(struct receiver *r, const struct receiver_segme
 	gaps_update(&r->gaps, seg, r->highest, r->edge, r->forward.least_us, s);
 	r->advance_bytes = seq_beyond(seg->end, r->highest);
 	r->highest += r->advance_bytes;
+	alive_download_take(&r->alive, seg->now_us, r->advance_bytes, r->is_drained);
 	r->delivered += s->acked;
 	r->delivered_bytes += bytes;
 	s->delivered = r->delivered;

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from . import debian, stock
+from . import debian
 from .cache import cached, digest
 from .errors import find_tool, run_tool
 from .kernels import Kernel
@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 
 INIT = Path(__file__).with_name("init.sh")
 BOOT_MODULES = ("virtio_pci", "9pnet_virtio", "9p", "overlay")
+QEMU_MACHINE = (
+    *("-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none"),
+    *("-cpu", "qemu64,+rdrand,+ssse3,+sse4.1,+sse4.2,+popcnt"),
+)
 QEMU_KERNEL_ARGUMENTS = (
     "console=ttyS0",
     "panic=-1",  # with -no-reboot, QEMU exits
@@ -95,15 +99,13 @@ def qemu_share(tag: str, path: Path, *options: str) -> list[str]:
 
 
 def qemu_command(guest: "Guest", kernel: Kernel, job: Path, interactive: bool) -> list[str]:
-    arguments = [find_tool("qemu-system-x86_64"), "-nodefaults", "-no-user-config", "-no-reboot"]
-    arguments += ["-display", "none", "-nic", "none"]
+    arguments = [find_tool("qemu-system-x86_64"), *QEMU_MACHINE]
     arguments += ["-m", str(guest.memory_mb), "-smp", str(guest.cpus)]
-    arguments += ["-cpu", "qemu64,+rdrand,+ssse3,+sse4.1,+sse4.2,+popcnt"]
     if guest.icount is None:
         arguments += ["-accel", f"tcg,thread={'multi' if guest.cpus > 1 else 'single'}"]
     else:
         arguments += ["-accel", "tcg", "-icount", f"shift={guest.icount},sleep=off"]
-    arguments += ["-kernel", str(stock.image(kernel.release) / "vmlinux")]
+    arguments += ["-kernel", str(kernel.image / "vmlinux")]
     arguments += ["-initrd", str(first_root(kernel) / "root.cpio")]
     arguments += ["-append", " ".join([*QEMU_KERNEL_ARGUMENTS, "quiet", *guest.kernel_args])]
     arguments += ["-chardev", f"file,id=log,path={job}/console,append=on", "-serial", "chardev:log"]

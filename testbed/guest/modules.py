@@ -5,7 +5,6 @@ import os
 import shutil
 from pathlib import Path
 
-from . import stock
 from .cache import ROOT, cached, digest
 from .errors import GuestError, run_tool
 from .kernels import Kernel
@@ -39,15 +38,13 @@ def build_modules(kernel: Kernel, folder: Path = ROOT) -> list[Path]:
     folder = folder.resolve()
     if not any((folder / name).is_file() for name in ("Kbuild", "Makefile")):
         raise GuestError(f"{folder} has no Kbuild or Makefile to build a module from")
-    inputs: list[str | bytes] = [str(kernel.build), *kernel.make_arguments]
+    inputs: list[str | bytes] = [str(kernel.built or kernel.release), *kernel.make_arguments]
     for path in source_files(folder):
         inputs += [str(path.relative_to(folder)), path.read_bytes()]
 
     def fill(target: Path) -> None:
         copy_sources(folder, target)
-        jobs = f"-j{len(os.sched_getaffinity(0))}"
-        make = ("make", "-s", jobs, "-C", str(kernel.build), *kernel.make_arguments)
-        run_tool(*make, f"M={target}", "modules")
+        kernel.make(target)
         for leftover in target.rglob("*.o"):
             leftover.unlink()
 
@@ -59,7 +56,7 @@ def build_modules(kernel: Kernel, folder: Path = ROOT) -> list[Path]:
 
 def module_tree(kernel: Kernel, extra: list[Path]) -> Path:
     """A root with lib/modules/RELEASE: the kernel's modules, `extra`, and depmod's index."""
-    own = None if kernel.is_uml else stock.image(kernel.release) / "modules"
+    own = None if kernel.is_uml else kernel.image / "modules"
 
     def fill(root: Path) -> None:
         tree = root / "lib/modules" / kernel.release
@@ -73,7 +70,8 @@ def module_tree(kernel: Kernel, extra: list[Path]) -> Path:
         for module in extra:
             run_tool("strip", "--strip-debug", "-o", tree / "extra" / module.name, module)
         run_tool("depmod", "-b", root, kernel.release)
-        (tree / "build").symlink_to(kernel.build)
+        if kernel.built:
+            (tree / "build").symlink_to(kernel.built)
 
-    key = digest(str(kernel.build), str(own), *map(str, extra))
+    key = digest(str(kernel.built), str(own), *map(str, extra))
     return cached(f"trees/{kernel.name}-{key}", fill)

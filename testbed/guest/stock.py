@@ -2,14 +2,15 @@
 """Debian's stock kernels: their headers, and an image that QEMU boots quickly."""
 
 import lzma
+import re
 import shutil
 import struct
 import subprocess
 import tempfile
 from pathlib import Path
 
-from . import debian
 from .cache import cached, digest
+from .debian import Archive
 from .errors import find_tool, run_tool
 
 # The modules that a guest gets, with those that they need.  With all 4000,
@@ -39,12 +40,11 @@ def headers(flavour: str, architecture: str = "amd64") -> Path:
     """The build folder of the kernel behind the metapackage linux-headers-FLAVOUR."""
 
     def fill(folder: Path) -> None:
-        with debian.view_of(architecture) as view:
-            package = debian.dependencies(f"linux-headers-{flavour}", "linux-headers-", view)[0]
-            common = debian.dependencies(package, "linux-headers-", view)
-            kbuild = debian.dependencies(package, "linux-kbuild-", view)
-            debian.unpack([package, *common], folder, view)
-        debian.unpack(kbuild, folder)  # programs, which run here
+        archive = Archive(architecture=architecture)
+        package = archive.dependencies(f"linux-headers-{flavour}", "linux-headers-")[0]
+        archive.unpack([package, *archive.dependencies(package, "linux-headers-")], folder)
+        # Programs, which run here
+        Archive().unpack(archive.dependencies(package, "linux-kbuild-"), folder)
         build = folder / "usr/src" / package
         makefile = build / "Makefile"
         makefile.write_text(makefile.read_text().replace(" /usr/src/", f" {folder}/usr/src/"))
@@ -59,17 +59,23 @@ def release_of(build: Path) -> str:
     return (build / "include/generated/utsrelease.h").read_text().split('"')[1]
 
 
-def image(release: str) -> Path:
-    """A folder with `vmlinux` and `modules`, both uncompressed: emulated xz is slow."""
+def image(release: str, archive: Archive) -> Path:
+    """A folder with `config`, `vmlinux` and `modules`, all uncompressed: emulated xz is slow."""
 
     def fill(folder: Path) -> None:
         with tempfile.TemporaryDirectory(dir=folder) as name:
             unpacked = Path(name)
-            debian.unpack([f"linux-image-{release}"], unpacked)
-            extract_vmlinux(unpacked / f"boot/vmlinuz-{release}", folder / "vmlinux")
-            copy_modules(next(unpacked.glob(f"**/lib/modules/{release}")), folder / "modules")
+            # Since 6.19 they come in three packages.
+            parts = archive.names(f"linux-(image|binary|modules|base)-{re.escape(release)}")
+            archive.unpack(parts or [f"linux-image-{release}"], unpacked)
+            extract_vmlinux(next(unpacked.rglob("vmlinuz*")), folder / "vmlinux")
+            for config in unpacked.rglob("config*"):
+                if config.name in ("config", f"config-{release}") and config.is_file():
+                    shutil.copyfile(config, folder / "config")
+            for modules in unpacked.glob(f"**/lib/modules/{release}"):
+                copy_modules(modules, folder / "modules")
 
-    name = f"image-{release}-{digest(*KEPT_MODULES)}"
+    name = f"images/{release}-{digest(*KEPT_MODULES)}"
     return cached(name, fill, f"Fetching linux-image-{release}")
 
 
@@ -101,5 +107,6 @@ def copy_modules(source: Path, target: Path) -> None:
         copy.write_bytes(lzma.decompress(data) if path.suffix == ".xz" else data)
         needs = run_tool("modinfo", "-F", "depends", copy).replace(",", " ").split()
         pending += [by_name[module_name(Path(name))] for name in needs]
+    target.mkdir(exist_ok=True)
     for index in source.glob("modules.*"):
         shutil.copy(index, target)

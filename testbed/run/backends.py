@@ -112,11 +112,11 @@ class Backend:
         if not self.is_host:
             kernel = get_kernel(self.kernel)
             boot = digest(INIT.read_bytes())
-            return f"{kernel.build.name} {kernel.release} {boot} {self.real_time}"
+            return f"{(kernel.built or kernel.image).name} {kernel.release} {boot} {self.real_time}"
         return " ".join([platform.release(), platform.version(), *host_modules(controllers)])
 
     def kernel_controllers(self) -> set[str]:
-        config = (get_kernel(self.kernel).build / ".config").read_text().lower()
+        config = get_kernel(self.kernel).config.lower()
         options = re.findall(r"^config_tcp_cong_(\w+)=", config, re.MULTILINE)
         return {"reno", *(option.replace("hstcp", "highspeed") for option in options)}
 

@@ -1,13 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """A fresh Debian 12 in the cache, for what must not be installed on the host."""
 
-import os
-import re
-import subprocess
-from pathlib import Path
-
 from testbed.guest import get_kernel
 from testbed.guest.cache import cached, digest
+from testbed.guest.debian import Archive
+from testbed.guest.roots import install
 
 PACKAGES = (
     # Installing
@@ -19,27 +16,10 @@ PACKAGES = (
     # Real programs
     *("openssh-server", "openssh-client", "rsync", "rclone", "iperf3", "socat", "curl"),
     *("wireguard-tools", "podman", "crun", "busybox-static", "restic"),
+    *("nginx-light", "apache2"),
     # For its promtool.  On the host, the package would start a server.
     "prometheus",
 )
-
-
-def as_root(*command):
-    return [*([] if os.geteuid() == 0 else ["sudo"]), *map(str, command)]
-
-
-def apt_sources():
-    """The host's sources of Debian itself, so that the kernels are the guests' own."""
-    files = [Path("/etc/apt/sources.list"), *Path("/etc/apt/sources.list.d").iterdir()]
-    files = [path for path in files if path.suffix in (".list", ".sources") and path.exists()]
-    return [path for path in files if re.search(r"\bbookworm-security\b", path.read_text())]
-
-
-def apt_settings():
-    """The host's ways of reaching its mirror."""
-    dump = ["apt-config", "dump", "--no-empty", "Acquire"]
-    lines = subprocess.check_output(dump, text=True).splitlines()
-    return [f"--aptopt={line}" for line in lines if re.search("Proxy|Check-", line)]
 
 
 def releases():
@@ -55,24 +35,8 @@ def debian_root():
     later = "linux-headers-" + releases()[0].replace("-amd64", "-cloud-amd64")
 
     def fill(folder):
-        command = as_root(
-            "mmdebstrap",
-            "--quiet",
-            "--variant=apt",
-            f"--include={','.join(packages)}",
-            "--dpkgopt=force-unsafe-io",
-            # A guest brings its own, and with these each depmod would take minutes.
-            "--dpkgopt=path-exclude=/lib/modules/*/kernel/*",
-            *apt_settings(),
-            "bookworm",
-            folder / "root",
-            *apt_sources(),
-        )
-        subprocess.run(command, check=True)
-        # A guest reads it as whoever runs the tests, and makes its own host key.
-        subprocess.run(as_root("rm", *folder.glob("root/etc/ssh/ssh_host_*")), check=True)
-        subprocess.run(as_root("chmod", "-R", "a+rX", folder / "root"), check=True)
+        install(Archive(), packages, folder / "root")
         (folder / "later").mkdir()
-        subprocess.run(["apt-get", "-qq", "download", later], cwd=folder / "later", check=True)
+        Archive().download([later], folder / "later")
 
     return cached(f"debian-{digest(*packages)}", fill, "Installing a fresh Debian 12")

@@ -7,13 +7,14 @@ import subprocess
 
 import pytest
 from boots import run_checks_on_geo
-from debian_root import as_root, debian_root, releases
+from debian_root import debian_root, releases
 from inside.clones import CLONE
 from inside.installed import MODULES
 from inside.manual import recipes, way_to_install
 from programs import HERE
 
 from testbed.guest import ROOT, cache_dir
+from testbed.guest.roots import as_root
 
 OLD_RELEASE = "5.10.0-0-amd64"
 

@@ -47,7 +47,18 @@ def check_in_charge(flow, controller):
     ksft_true(flow.window > 0, "the controller has set no window")
 
 
+def only_those_that_yield_are_open_to_all(controller):
+    try:
+        with socket.socket() as sock:
+            select_as_nobody(sock, controller)
+        is_open = True
+    except PermissionError:
+        is_open = False
+    ksft_eq(is_open, controller != "dgledbat", "open to all")
+
+
 def sysctl_of_the_machine(controller):
+    """The kernel then opens the controller to all, which the cases that follow rely on."""
     with sysctl_changed(DEFAULT, controller), socket.socket() as sock:
         ksft_eq(controller_of(sock), controller, "controller")
 
@@ -110,6 +121,5 @@ WAYS = [
     setsockopt_after_accept,
     route_at_both_ends,
 ]
-ksft_run(
-    ksft_variants([sysctl_of_the_machine], CONTROLLERS) + ksft_variants(WAYS, CONTROLLERS, FAMILIES)
-)
+FIRST = [only_those_that_yield_are_open_to_all, sysctl_of_the_machine]
+ksft_run(ksft_variants(FIRST, CONTROLLERS) + ksft_variants(WAYS, CONTROLLERS, FAMILIES))

@@ -11,7 +11,7 @@ CFLAGS ?= -O2 -g
 ROOT := ../..
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(ROOT)/dkms.conf)
 
-SOURCES := $(filter-out %.bpf.c,$(wildcard *.c))
+SOURCES := $(filter-out %.bpf.c $(if $(STATIC),,static.c),$(wildcard *.c))
 OBJECTS := $(SOURCES:%.c=$(O)/%.o)
 SKELETONS := $(patsubst %.bpf.c,$(O)/%.skel.h,$(wildcard *.bpf.c))
 HEADERS := $(filter-out %.skel.h,$(wildcard *.h)) $(ROOT)/flower_info.h
@@ -20,7 +20,7 @@ BPF_HEADERS := $(wildcard bpf/*.h $(ROOT)/*.h $(ROOT)/core/*.h $(ROOT)/core/*/*.
 
 OWN_CFLAGS = -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	-D_GNU_SOURCE -DVERSION='"$(VERSION)"' -I$(ROOT) -I$(O) \
-	$(if $(STATIC),-DSTATIC) $(shell $(PKG_CONFIG) --cflags libbpf)
+	$(shell $(PKG_CONFIG) --cflags libbpf)
 
 # For BPF, clang does not look in Debian's per-architecture directory, where
 # <asm/types.h> is.  -g brings the type information that libbpf needs, and v3 the atomics.
@@ -32,14 +32,15 @@ BPF_CFLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -ffreestanding -ffile-prefix-map=
 BPF_CFLAGS += -D'__uninitialized=={}'
 
 ifdef STATIC
-# The linker warns of glibc's plug-ins for looking up names, which main.c does without.
-LIBRARIES = -static -s -Wl,--no-warnings $(shell $(PKG_CONFIG) --static --libs libbpf)
+LIBRARIES = -static -s $(shell $(PKG_CONFIG) --static --libs libbpf)
+# The linker warns of glibc's plug-ins for looking up names, which static.c does without.
+UNLESS_IT_WORKS = 2>$(O)/link.log || { cat $(O)/link.log >&2; false; }
 else
 LIBRARIES = $(shell $(PKG_CONFIG) --libs libbpf)
 endif
 
 $(O)/flowerctl: $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) $(UNLESS_IT_WORKS)
 
 # By name, or make would prefer its own rule, which needs no skeleton built first.
 $(OBJECTS): $(O)/%.o: %.c $(HEADERS) $(SKELETONS) $(ROOT)/dkms.conf
@@ -54,7 +55,7 @@ $(O)/%.skel.h: $(O)/%.bpf.o
 	$(BPFTOOL) gen skeleton $< >$@
 
 clean:
-	$(RM) $(O)/flowerctl $(O)/*.o $(O)/*.skel.h
+	$(RM) $(O)/flowerctl $(O)/*.o $(O)/*.skel.h $(O)/link.log
 
 .PHONY: clean
 .SECONDARY:

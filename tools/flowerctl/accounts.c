@@ -116,6 +116,7 @@ void accounts_update(struct accounts *accounts, const struct job *job)
 		double capped_us = meter.way[way].capped_ns / 1e3;
 
 		ledger->way[way].bytes = meter.way[way].bytes + accounts->adopted_bytes[way];
+		ledger->inner_bytes[way] = meter.way[way].inner_bytes;
 		ledger->way[way].is_capped = capped_us && ledger->look_us - capped_us < CAPPED_US;
 	}
 

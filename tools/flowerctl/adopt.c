@@ -43,7 +43,7 @@ static void take_socket(pid_t pid, int number, __u32 inode, void *data)
 {
 	struct adoption *adoption = data;
 	int fd = syscall(SYS_pidfd_getfd, adoption->pidfd, number, 0);
-	int taken = fd < 0 ? -1 : adopt_socket(fd, adoption->job->policy);
+	int taken = fd < 0 ? -1 : adopt_socket(fd, &adoption->job->policy);
 
 	if (taken >= 0) {
 		adoption->sockets += taken;
@@ -110,7 +110,7 @@ static pid_t parse_pid(char **operands)
 int adopt_command(const struct options *options)
 {
 	struct job job = {
-		.policy = &options->policy,
+		.policy = options->policy,
 		.pid = parse_pid(options->operands),
 		.is_apart = true,
 		.is_adopted = true,
@@ -119,14 +119,14 @@ int adopt_command(const struct options *options)
 	struct adoption adoption = { .job = &job };
 
 	/* One cgroup more for each try would gain nothing. */
-	if (is_in_job(job.pid)) {
+	if (cgroup_read(job.pid, adoption.home) && is_in_job(adoption.home)) {
 		fail("process %d is in the background already", job.pid);
 		return EXIT_FAILURE;
 	}
 	process_name(job.pid, job.name);
 	if (job_prepare(&job))
 		return EXIT_FAILURE;
-	if (cgroup_of(job.pid, adoption.home) || janitor_start(&job)) {
+	if (janitor_start(&job)) {
 		rmdir(job.cgroup);
 		return EXIT_FAILURE;
 	}

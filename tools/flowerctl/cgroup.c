@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Find, create and join cgroups of the version 2 hierarchy. */
+/* Find and join cgroups of the version 2 hierarchy. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -81,20 +81,20 @@ enum place cgroup_place(const char *path, pid_t pid)
 	return !strncmp(own, path, length) && strchr("/", own[length]) ? INSIDE : OUTSIDE;
 }
 
-/* Below that of @pid, so that its limits, and whoever stops it, still apply. */
-int cgroup_create(pid_t pid, char *path)
+char *cgroup_parent(const char *path, char *parent)
 {
-	char parent[PATH_MAX];
+	snprintf(parent, PATH_MAX, "%.*s", (int)(strrchr(path, '/') - path), path);
+	return parent;
+}
 
-	if (cgroup_of(pid, parent))
-		return -1;
-	if (snprintf(path, PATH_MAX, "%s/flower-XXXXXX", parent) >= PATH_MAX)
-		return fail("the path of the new cgroup is too long");
+/* Is there a process at or below it? */
+bool cgroup_is_populated(const char *path)
+{
+	char name[PATH_MAX + NAME_MAX], events[64];
 
-	/* Runtimes read their own cgroup's files, which mkdtemp() would hide. */
-	if (!mkdtemp(path) || chmod(path, 0755))
-		return fail("cannot create a cgroup in %s: %s", parent, strerror(errno));
-	return 0;
+	snprintf(name, sizeof(name), "%s/cgroup.events", path);
+	read_text(name, events, sizeof(events));
+	return strstr(events, "populated 1");
 }
 
 /* Like open(), for one of the cgroup's files. */

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "flowerctl.h"
+#include "reading.h"
 
 #define SYSCTL_DIR	"/proc/sys/net/ipv4/"
 #define GEO_RTT_US	(600 * USEC_PER_MSEC)
@@ -44,10 +44,11 @@ void check_timestamps(struct report *report, const struct flows *flows)
 }
 
 static void check_buffer(struct report *report, const struct options *options,
-			 const char *sysctl, const char *role)
+			 const char *sysctl, enum direction way)
 {
+	double rate_bps = options->rate_bps[way];
 	double rtt_us = options->rtt_us ?: GEO_RTT_US;
-	double bdp_bytes = options->rate_bps / 8 * rtt_us / USEC_PER_SEC;
+	double bdp_bytes = rate_bps / 8 * rtt_us / USEC_PER_SEC;
 	double advised = ADVISED_BDPS * bdp_bytes, enough_bps;
 	char path[64], text[64], finding[128], fix[256];
 	int least, initial, most;
@@ -61,12 +62,12 @@ static void check_buffer(struct report *report, const struct options *options,
 
 	enough_bps = 8.0 * most / NEEDED_BDPS * USEC_PER_SEC / rtt_us;
 	snprintf(finding, sizeof(finding), "%s is enough to %s %.1f Mbit/s at %g ms",
-		 sysctl, role, enough_bps / BITS_PER_MBIT, rtt_us / USEC_PER_MSEC);
-	if (!options->rate_bps) {
+		 sysctl, way_names[way], enough_bps / BITS_PER_MBIT, rtt_us / USEC_PER_MSEC);
+	if (!rate_bps) {
 		report_unchecked(report, "buffers", "give --rate and --rtt; %s", finding);
 		return;
 	}
-	if (enough_bps >= options->rate_bps) {
+	if (enough_bps >= rate_bps) {
 		report_ok(report, "buffers", "%s", finding);
 		return;
 	}
@@ -77,11 +78,11 @@ static void check_buffer(struct report *report, const struct options *options,
 		snprintf(fix, sizeof(fix), "sudo sysctl -w net.ipv4.%s='%d %d %.0f'",
 			 sysctl, least, initial, advised < INT_MAX ? advised : INT_MAX);
 	report_problem(report, "buffers", fix, "%s, not %g Mbit/s", finding,
-		       options->rate_bps / BITS_PER_MBIT);
+		       rate_bps / BITS_PER_MBIT);
 }
 
 void check_buffers(struct report *report, const struct options *options)
 {
-	check_buffer(report, options, "tcp_wmem", "send");
-	check_buffer(report, options, "tcp_rmem", "receive");
+	check_buffer(report, options, "tcp_wmem", SEND);
+	check_buffer(report, options, "tcp_rmem", RECEIVE);
 }

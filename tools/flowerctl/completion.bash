@@ -15,7 +15,7 @@ _flowerctl()
 
 	for ((i = 1; i < cword; i++)); do
 		case ${words[i]} in
-		--only | --cc | --max-rate | --interval | --rate | --rtt | --peer | --time | --target)
+		--only | --cc | --max-rate | --interval | --rate | --rtt | --peer | --time | --target | --user)
 			((i++))
 			continue
 			;;
@@ -37,6 +37,10 @@ _flowerctl()
 		_flowerctl_offer "$(</proc/sys/net/ipv4/tcp_available_congestion_control)"
 		return
 		;;
+	--user)
+		mapfile -t COMPREPLY < <(compgen -u -- "$cur")
+		return
+		;;
 	--only)
 		_flowerctl_offer "send receive"
 		return
@@ -46,16 +50,16 @@ _flowerctl()
 
 	case $command:$cur in
 	:*) _flowerctl_offer "run attach adopt status doctor test load unload --help --version" ;;
-	run:-*) _flowerctl_offer "--only --cc --no-mark --max-rate --summary --help" ;;
-	attach:*) _flowerctl_offer "--only --cc --no-mark --max-rate --help" ;;
-	adopt:-*) _flowerctl_offer "--cc --no-mark --help" ;;
+	run:-*) _flowerctl_offer "--only --cc --no-mark --max-rate --summary --user --debug --help" ;;
+	attach:*) _flowerctl_offer "--only --cc --no-mark --max-rate --debug --help" ;;
+	adopt:-*) _flowerctl_offer "--cc --no-mark --debug --help" ;;
 	adopt:*) _pids ;;
 	run:*) _command_offset "$cword" ;;
 	status:*) _flowerctl_offer "--watch --interval --json --prometheus --help" ;;
-	doctor:*) _flowerctl_offer "--rate --rtt --peer --json --help" ;;
-	load:*) _flowerctl_offer "--target --help" ;;
+	doctor:*) _flowerctl_offer "--rate --rtt --peer --json --debug --help" ;;
+	load:*) _flowerctl_offer "--target --debug --help" ;;
 	unload:*) _flowerctl_offer "--help" ;;
-	test:-*) _flowerctl_offer "--only --no-mark --rate --rtt --time --help" ;;
+	test:-*) _flowerctl_offer "--only --no-mark --rate --rtt --time --debug --help" ;;
 	test:*) _known_hosts_real -- "$cur" ;;
 	esac
 } && complete -F _flowerctl flowerctl

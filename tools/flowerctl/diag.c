@@ -31,8 +31,6 @@ enum {
 /* Below this, whole milliseconds say too little. */
 #define COARSE_BASE_MS	10
 
-#define TOS_DSCP_MASK	0xfc
-
 /* Returns whether the address is IPv4, which an IPv6 socket may carry too. */
 static bool read_endpoint(struct endpoint *end, int family, const __be32 *address, __be16 port)
 {

@@ -7,7 +7,7 @@
 
 #include "flowerctl.h"
 
-#define FINDING_SIZE	768
+#define FINDING_SIZE	1024
 
 struct report {
 	bool		json;
@@ -93,7 +93,7 @@ int doctor_command(const struct options *options)
 	struct flows flows;
 	int error;
 
-	if (options->rate_bps && !options->rtt_us)
+	if (options->given & OPT_RATE && !options->rtt_us)
 		usage_error("--rate needs --rtt");
 
 	prepare_for_helpers();
@@ -102,6 +102,7 @@ int doctor_command(const struct options *options)
 	if (report.json)
 		printf("{\"version\":%d,\"findings\":[", JSON_VERSION);
 	check_modules(&report);
+	check_programs(&report);
 	check_timestamps(&report, &flows);
 	check_buffers(&report, options);
 	check_queues(&report, options, &flows);

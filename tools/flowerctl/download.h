@@ -14,23 +14,24 @@ enum download_control {
 	DOWNLOAD_STEERED,
 	DOWNLOAD_ONLY_SEND,
 	DOWNLOAD_OTHER_CC,
-	DOWNLOAD_REFUSED,	/* by the kernel */
 };
 
 /**
  * struct download_report - the receiving side of a connection, as of its last round trip
  * @magic: DOWNLOAD_MAGIC
  * @control: enum download_control
+ * @keeps_alive: it yields less than it would, so that the server does not time out
  * @info: flower's latest decision
  * @base_us: the least round trip; 0 if unknown
  * @wanted_bytes: the window that flower allows
  * @offered_bytes: the one that TCP advertises
  * @used_bytes: how much of that the server fills
- * @own_clamp_bytes: the program's TCP_WINDOW_CLAMP; 0 if none
+ * @own_clamp_bytes: the program's TCP_WINDOW_CLAMP from before the handshake; 0 if none
  */
 struct download_report {
 	__u32			magic;
-	__u32			control;
+	__u16			control;
+	__u16			keeps_alive;
 	struct flower_info	info;
 	__u32			base_us;
 	__u32			wanted_bytes;

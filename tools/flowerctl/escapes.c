@@ -77,7 +77,7 @@ static void renew(struct family *family)
 static bool has_invocation(pid_t pid, const char *invocation)
 {
 	static char environment[ENVIRONMENT_BYTES];
-	char path[32], variable[64];
+	char path[32], variable[32 + INVOCATION_SIZE];
 	ssize_t length;
 	int fd;
 
@@ -99,9 +99,18 @@ static enum kinship kinship_of(const struct family *family, const struct job *jo
 	if (parent && parent->kinship != STRANGER)
 		return parent->kinship;
 	if (pid == job->pid || cgroup_place(job->cgroup, pid) == INSIDE ||
-	    (job->invocation && has_invocation(pid, job->invocation)))
+	    (*job->policy.invocation && has_invocation(pid, job->policy.invocation)))
 		return MEMBER;
 	return STRANGER;
+}
+
+/* The janitor of a second attach, or of an adopt within the job, stands apart on purpose. */
+static bool is_a_janitor(pid_t pid)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
+	return is_same_file(path, "/proc/self/exe");
 }
 
 /* Returns how many escapes are new. */
@@ -119,7 +128,7 @@ unsigned int warn_of_escapes(struct family *family, const struct job *job)
 			process->kinship = kinship_of(family, job, process->pid);
 		}
 		if (process->kinship != MEMBER ||
-		    cgroup_place(job->cgroup, process->pid) != OUTSIDE)
+		    cgroup_place(job->cgroup, process->pid) != OUTSIDE || is_a_janitor(process->pid))
 			continue;
 
 		process->kinship = ESCAPED;

@@ -58,6 +58,9 @@ enum option_id {
 	OPT_MAX_RATE	= BIT(11),
 	OPT_PROMETHEUS	= BIT(12),
 	OPT_TARGET	= BIT(13),
+	OPT_USER	= BIT(14),
+	OPT_DEBUG	= BIT(15),
+	OPT_HELP	= BIT(16),	/* or --version; only in a preview */
 };
 
 struct options {
@@ -65,16 +68,19 @@ struct options {
 	struct policy	policy;
 	bool		only_receive;
 	double		interval_us;
-	double		rate_bps;
+	double		max_rate_bps;
+	double		rate_bps[WAYS];
 	double		rtt_us;
 	double		phase_us;
 	unsigned int	target_ms;
 	char		peer_host[256];
 	const char	*peer_port;
 	const char	*summary_path;	/* or NULL */
+	const char	*user;		/* or NULL */
 	char		**operands;	/* ends in NULL */
 };
 
+void options_preview(struct options *options, char **argv);
 void options_parse(struct options *options, char **argv);
 void options_settle(struct options *options);
 bool parse_host(struct options *options, const char *text, const char *default_port);
@@ -93,15 +99,31 @@ int test_command(const struct options *options);
 int load_command(const struct options *options);
 int unload_command(const struct options *options);	/* in load.c */
 
-/* units.c: quantities as people type them; 0 if @text is not one */
-double parse_rate_bps(const char *text);
-double parse_time_us(const char *text);
+/* units.c: quantities as people type them */
+enum rate_meaning {
+	RATE_UNKNOWN,
+	RATE_BITS,
+	RATE_BYTES,
+	RATE_BARE,	/* "500k": bytes in 1024s to rsync, curl and rclone, but bits to iperf3 */
+	RATE_EITHER,
+};
+
+struct rate {
+	enum rate_meaning	meaning;
+	double			bps;
+	double			number;		/* as typed */
+	const char		*prefix;	/* likewise, but in the usual case */
+};
+
+struct rate parse_rate(const char *text);
+double parse_time_us(const char *text);		/* 0 if @text is not one */
 
 /* text.c: output */
 __printf(1, 2) int fail(const char *format, ...);
 void turn_to_syslog(void);
 void make_printable(char *text);
 void print_json_string(const char *text);
+bool starts_with(const char *text, const char *start);
 bool is_listed(const char *word, const char *list);
 #define QUOTED_SIZE(size)	(4 * (size) + 2)
 const char *quote_for_shell(char *quoted, const char *text);
@@ -116,6 +138,7 @@ bool read_output(const char *const argv[], char *text, size_t size);
 void visit_inherited_fds(void (*visit)(int fd, const void *data), const void *data);
 void close_inherited_fds(void);
 bool is_tcp(int fd);
+bool is_same_file(const char *path, const char *other);
 
 /* cgroup.c: @path has PATH_MAX bytes */
 enum place {
@@ -129,9 +152,20 @@ bool cgroup_read(pid_t pid, char *path);	/* cgroup_of(), but prints nothing */
 __u64 cgroup_id(const char *path);		/* 0 if it does not exist */
 enum place cgroup_place(const char *path, pid_t pid);
 int cgroup_of(pid_t pid, char *path);
-int cgroup_create(pid_t pid, char *path);
+char *cgroup_parent(const char *path, char *parent);
+bool cgroup_is_populated(const char *path);
 int cgroup_open(const char *path, const char *file, int flags);
 int cgroup_join(const char *path, pid_t pid);
+
+/* sweep.c */
+#define OPEN_FOLDERS	16	/* for nftw() */
+
+int cgroup_create(const char *parent, char *path);
+void cgroup_remove(const char *path);
+void cgroups_sweep(void);
+
+/* ledger.c */
+bool is_in_job(const char *cgroup);
 
 /* load.c: how a sender's controller is in the kernel */
 enum form {
@@ -147,7 +181,7 @@ enum form controller_form(void);			/* flower's */
 int controller_hold(const struct policy *policy);	/* returns a socket */
 
 /* send.c: flower in BPF */
-#define WHY_SIZE	128
+#define WHY_SIZE	512
 
 enum send_name {
 	MAIN_NAME,
@@ -163,17 +197,37 @@ void send_unregister(enum send_name name);
 bool can_see_bpf(void);
 void maps_visit(const char *name, void (*visit)(int map, void *data), void *data);
 
+/* refusal.c.  Each *_try() loads programs and drops them, and returns NULL or this cause. */
+void refusal_listen(bool debug);
+const char *refusal_cause(void);
+
 /* policy.c: the BPF programs */
+#define MOST_PROGRAMS	64	/* the kernel's BPF_CGROUP_MAX_PROGS */
+
 struct bpf_object;
 struct bpf_object *policy_attach(const struct policy *policy, const char *cgroup);
 int policy_verify(const struct policy *policy);
 int programs_attach_beside(const struct bpf_object *bpf, int cgroup);
+const char *policy_try(void);
+
+/* nesting.c */
+struct found_policy {
+	struct policy	policy;
+	bool		is_readable;	/* it is of this version, so @policy is valid */
+	__u32		meter_id;
+};
+
+bool policy_find(const char *cgroup, bool or_above, struct found_policy *found);
+void policy_tighten(struct policy *policy, const struct policy *first);
+int policy_inherit(struct policy *policy, const char *parent);
 
 /* receive.c */
+const char *receive_try(void);
 int receive_attach(int downloads, int cgroup);
 
 /* meter.c */
-int meter_attach(const struct policy *policy, int map, int cgroup);
+const char *meter_try(void);
+int meter_attach(const struct policy *policy, int map, __u32 outer_id, int cgroup);
 void meter_read(const struct bpf_object *bpf, struct meter *meter);
 
 /* target.c */
@@ -182,7 +236,8 @@ void target_write_map(int map, void *ms);
 int target_set(unsigned int ms);
 
 /* user.c */
-int become_sudo_caller(void);
+const struct passwd *find_user(const char *name);
+int become_commands_user(const char *name);
 
 /* diag.c: the connections that are in the background, in either direction */
 struct endpoint {
@@ -224,6 +279,7 @@ typedef void socket_visitor(pid_t pid, int fd, __u32 inode, void *data);
 
 void process_name(pid_t pid, char name[COMM_SIZE]);
 pid_t process_parent(pid_t pid);		/* 0 if unknown */
+bool process_is_stopped(pid_t pid);
 void process_visit_sockets(pid_t pid, socket_visitor *visit, void *data);
 void flows_find_processes(struct flows *flows);
 
@@ -254,6 +310,7 @@ __printf(4, 5) void report_problem(struct report *report, const char *check, con
 				   const char *format, ...);
 
 void check_modules(struct report *report);
+void check_programs(struct report *report);
 void check_timestamps(struct report *report, const struct flows *flows);
 void check_buffers(struct report *report, const struct options *options);
 void check_queues(struct report *report, const struct options *options, const struct flows *flows);

@@ -32,6 +32,7 @@ enum {
 };
 
 #define COOKIE_SIZE	37
+#define EXIT_CUT	3	/* of a pump that has met the limit */
 #define PATIENCE_S	30	/* several lost packets on a bloated satellite link */
 
 /*
@@ -116,7 +117,24 @@ static int introduce(const int *socks, unsigned int count, const struct addrinfo
 	return 0;
 }
 
-static noreturn void pump(int sock, bool download, pid_t parent)
+/* The parent has the sockets too, so closing them would not stop the data. */
+static void keep_to_limit(const struct iperf *test)
+{
+	const struct sockaddr nowhere = { .sa_family = AF_UNSPEC };
+	double bytes = 0;
+
+	for (unsigned int i = 0; test->most_bytes && i < test->streams; i++)
+		bytes += iperf_bytes(test, i);
+	if (bytes <= test->most_bytes)
+		return;
+	for (unsigned int i = 0; i < test->streams; i++) {
+		if (connect(test->stream[i], &nowhere, sizeof(nowhere)))
+			shutdown(test->stream[i], SHUT_RDWR);
+	}
+	_exit(EXIT_CUT);
+}
+
+static noreturn void pump(const struct iperf *test, int sock, pid_t parent)
 {
 	static char block[1 << 16];
 
@@ -127,9 +145,9 @@ static noreturn void pump(int sock, bool download, pid_t parent)
 	/* A modem may compress zeros. */
 	if (getrandom(block, sizeof(block), 0) < 0)
 		_exit(EXIT_FAILURE);
-	while ((download ? recv(sock, block, sizeof(block), 0) :
-			   send(sock, block, sizeof(block), MSG_NOSIGNAL)) > 0)
-		;
+	while ((test->download ? recv(sock, block, sizeof(block), 0) :
+				 send(sock, block, sizeof(block), MSG_NOSIGNAL)) > 0)
+		keep_to_limit(test);
 	_exit(EXIT_SUCCESS);
 }
 
@@ -142,7 +160,7 @@ static int start_pumps(struct iperf *test)
 		if (test->pump[i] < 0)
 			return fail("cannot start a process: %s", strerror(errno));
 		if (!test->pump[i])
-			pump(test->stream[i], test->download, parent);
+			pump(test, test->stream[i], parent);
 	}
 	return 0;
 }
@@ -182,6 +200,19 @@ double iperf_bytes(const struct iperf *test, unsigned int stream)
 
 	getsockopt(test->stream[stream], IPPROTO_TCP, TCP_INFO, &tcp, &size);
 	return test->download ? tcp.tcpi_bytes_received : tcp.tcpi_bytes_acked;
+}
+
+/* If so, the streams' counts are lost, and the caller must exit. */
+bool iperf_was_cut(const struct iperf *test)
+{
+	for (unsigned int i = 0; i < test->streams; i++) {
+		siginfo_t end = {};
+
+		if (!waitid(P_PID, test->pump[i], &end, WEXITED | WNOHANG | WNOWAIT) &&
+		    end.si_code == CLD_EXITED && end.si_status == EXIT_CUT)
+			return true;
+	}
+	return false;
 }
 
 int iperf_finish(struct iperf *test)

@@ -15,6 +15,7 @@
  * @server: where it listens
  * @download: the server sends
  * @seconds: how long the caller will let it run
+ * @most_bytes: reset the streams once they have moved more than this; 0 for no limit
  * @streams: how many of @stream are used
  * @stream: sockets that are not yet connected; iperf_finish() closes them
  * @control: the connection that carries the test's states
@@ -24,6 +25,7 @@ struct iperf {
 	const struct addrinfo	*server;
 	bool			download;
 	unsigned int		seconds;
+	double			most_bytes;
 	unsigned int		streams;
 	int			stream[IPERF_MAX_STREAMS];
 	int			control;
@@ -32,6 +34,7 @@ struct iperf {
 
 int iperf_start(struct iperf *test);
 double iperf_bytes(const struct iperf *test, unsigned int stream);
+bool iperf_was_cut(const struct iperf *test);
 int iperf_finish(struct iperf *test);
 
 #endif /* IPERF_H */

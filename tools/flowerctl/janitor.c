@@ -16,10 +16,6 @@
 
 #include "accounts.h"
 
-/* How often to retry while a nested run's cgroup is still in ours. */
-#define RETRY_MS	1000
-#define RETRIES		5
-
 enum {
 	COMMAND,	/* its pidfd */
 	EVENTS,		/* the cgroup's file cgroup.events */
@@ -81,8 +77,16 @@ static void watch_command(struct janitor *janitor)
 			janitor->wait[EVENTS].fd = -1;
 		watch(janitor);
 	}
-	for (int tries = 0; rmdir(cgroup) && errno == EBUSY && tries < RETRIES; tries++)
-		poll(NULL, 0, RETRY_MS);
+	cgroup_remove(cgroup);
+}
+
+/* A second attach has tightened the policy, and its janitor goes on. */
+static bool is_relieved(const struct job *job)
+{
+	struct found_policy now;
+
+	return cgroup_id(job->cgroup) == job->id && policy_find(job->cgroup, false, &now) &&
+	       !strcmp(now.policy.invocation, job->policy.invocation);
 }
 
 /* Its cgroup is empty between its commands, and systemd removes it at the end. */
@@ -99,6 +103,8 @@ static void watch_service(struct janitor *janitor)
 			end_us = now_us();
 	}
 
+	if (accounts->is_over && is_relieved(janitor->job))
+		return;
 	accounts_update(accounts, janitor->job);
 	while (accounts->ledger.is_draining) {
 		poll(NULL, 0, LOOK_MS);
@@ -118,7 +124,7 @@ void janitor_work(const struct job *job)
 			.fd = cgroup_open(job->cgroup, "cgroup.events", O_RDONLY),
 			.events = POLLPRI,
 		},
-		.ring = ring_buffer__new(refusals, warn_of_refusal, (void *)job->policy->cc, NULL),
+		.ring = ring_buffer__new(refusals, warn_of_refusal, (void *)job->policy.cc, NULL),
 	};
 
 	janitor.wait[REFUSALS] = (struct pollfd){ janitor.ring ? refusals : -1, POLLIN };

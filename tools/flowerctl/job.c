@@ -31,7 +31,7 @@ static int verify_inside(const void *data)
 {
 	const struct job *job = data;
 
-	return cgroup_join(job->cgroup, getpid()) ?: policy_verify(job->policy);
+	return cgroup_join(job->cgroup, getpid()) ?: policy_verify(&job->policy);
 }
 
 void job_open_ledger(struct job *job)
@@ -40,8 +40,8 @@ void job_open_ledger(struct job *job)
 
 	job->id = cgroup_id(job->cgroup);
 	job->start_us = ledger.start_us;
-	if (*job->policy->cc)
-		job->form = strcmp(job->policy->cc, "flower") ? FORM_MODULE : controller_form();
+	if (*job->policy.cc)
+		job->form = strcmp(job->policy.cc, "flower") ? FORM_MODULE : controller_form();
 	ledger.form = job->form;
 	memcpy(ledger.name, job->name, sizeof(ledger.name));
 	ledger_write(job->cgroup, &ledger);
@@ -53,13 +53,16 @@ void job_open_ledger(struct job *job)
  */
 int job_prepare(struct job *job)
 {
+	char parent[PATH_MAX];
+
 	job->pidfd = syscall(SYS_pidfd_open, job->pid, 0);
 	if (job->pidfd < 0)
 		return fail("cannot watch process %d: %s", job->pid, strerror(errno));
-	if (controller_hold(job->policy) < 0 || cgroup_create(job->pid, job->cgroup))
+	if (cgroup_of(job->pid, parent) || (!geteuid() && policy_inherit(&job->policy, parent)) ||
+	    controller_hold(&job->policy) < 0 || cgroup_create(parent, job->cgroup))
 		return -1;
 
-	job->bpf = policy_attach(job->policy, job->cgroup);
+	job->bpf = policy_attach(&job->policy, job->cgroup);
 	if (!job->bpf || succeeds(verify_inside, job)) {
 		rmdir(job->cgroup);
 		return -1;

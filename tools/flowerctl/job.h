@@ -9,6 +9,7 @@
 #include "flowerctl.h"
 
 #define JOB_NAME_SIZE	128
+#define LEDGER_ATTRIBUTE "user.flower.ledger1"	/* new fields go at the end */
 #define LOOK_MS		1000	/* how often the janitor looks at its job */
 
 /**
@@ -22,14 +23,13 @@
  * @pidfd: for @pid
  * @start_us: by now_us()
  * @form: of its sender's controller then
- * @invocation: systemd's ID for this run of a service, or NULL
  * @is_apart: the janitor must outlast the unit or session that starts it
  * @is_adopted: it has sockets that stayed in another cgroup
  * @is_awaited: the job itself will read its last figures
  * @uses_syslog: nobody would read the janitor's standard error
  */
 struct job {
-	const struct policy	*policy;
+	struct policy		policy;
 	char			name[JOB_NAME_SIZE];
 	char			cgroup[PATH_MAX];
 	__u64			id;
@@ -38,7 +38,6 @@ struct job {
 	int			pidfd;
 	double			start_us;
 	enum form		form;
-	const char		*invocation;
 	bool			is_apart;
 	bool			is_adopted;
 	bool			is_awaited;
@@ -72,6 +71,7 @@ struct ledger_way {
  * @escapes: processes that have left its cgroup
  * @form: enum form, of the controller that it began to send with
  * @is_draining: sockets that their program has closed are still getting data through
+ * @inner_bytes: by direction, the part of the bytes that jobs within this one have moved
  */
 struct ledger {
 	char			name[JOB_NAME_SIZE];
@@ -81,6 +81,7 @@ struct ledger {
 	__u32			escapes;
 	__u8			form;
 	__u8			is_draining;
+	double			inner_bytes[WAYS];
 };
 
 /* job.c */
@@ -103,7 +104,7 @@ unsigned int warn_of_escapes(struct family *family, const struct job *job);
 /* ledger.c: these print nothing */
 struct listed_job {
 	__u64		id;		/* of its cgroup */
-	struct ledger	ledger;
+	struct ledger	ledger;		/* with its bytes less @inner_bytes */
 };
 
 struct jobs {
@@ -115,7 +116,6 @@ struct jobs {
 
 bool ledger_write(const char *cgroup, const struct ledger *ledger);
 bool ledger_read(const char *cgroup, struct ledger *ledger);
-bool is_in_job(pid_t pid);
 void jobs_read(struct jobs *jobs, const char *top);
 const struct listed_job *jobs_find(const struct jobs *jobs, __u64 id);
 void jobs_free(struct jobs *jobs);
@@ -123,6 +123,14 @@ void jobs_free(struct jobs *jobs);
 /* summary.c */
 void summary_print(const struct ledger *ledger, double elapsed_us);
 int summary_supervise(const char *path);
+void summary_of_refusal(const char *path, const char *name, int exit_status);
+
+/* parent.c */
+int parent_stay(int *status);
+noreturn void parent_end_as(int status);
+
+/* run.c */
+void run_expect_refusal(const struct options *options);
 
 /* adopt.c */
 int adopt_socket(int fd, const struct policy *policy);

@@ -12,8 +12,7 @@
 
 #include "job.h"
 
-#define LEDGER_ATTRIBUTE	"user.flower.ledger1"	/* the number names the layout */
-#define NO_JOB			((size_t)-1)
+#define NO_JOB	((size_t)-1)
 
 struct job_cgroup {
 	__u64	id;
@@ -33,20 +32,21 @@ static bool has_numbers(const struct ledger_way *way)
 
 bool ledger_read(const char *cgroup, struct ledger *ledger)
 {
-	if (getxattr(cgroup, LEDGER_ATTRIBUTE, ledger, sizeof(*ledger)) != sizeof(*ledger))
+	*ledger = (struct ledger){};
+	if (getxattr(cgroup, LEDGER_ATTRIBUTE, ledger, sizeof(*ledger)) <= JOB_NAME_SIZE)
 		return false;
 	ledger->name[JOB_NAME_SIZE - 1] = '\0';
-	return isfinite(ledger->start_us) && ledger->form <= FORM_BPF &&
+	return isfinite(ledger->start_us + ledger->inner_bytes[SEND] +
+			ledger->inner_bytes[RECEIVE]) && ledger->form <= FORM_BPF &&
 	       has_numbers(&ledger->way[SEND]) && has_numbers(&ledger->way[RECEIVE]);
 }
 
-bool is_in_job(pid_t pid)
+bool is_in_job(const char *cgroup)
 {
 	char path[PATH_MAX], *slash;
 	struct ledger ledger;
 
-	if (!cgroup_read(pid, path))
-		return false;
+	snprintf(path, sizeof(path), "%s", cgroup);
 	while (!ledger_read(path, &ledger)) {
 		slash = strrchr(path, '/');
 		if (!slash)
@@ -67,6 +67,8 @@ static size_t add_cgroup(struct jobs *jobs, const char *path, size_t outer)
 		grown = reallocarray(jobs->job, jobs->count + 1, sizeof(job));
 		if (!grown)
 			return outer;
+		for (enum direction way = 0; way < WAYS; way++)
+			job.ledger.way[way].bytes -= job.ledger.inner_bytes[way];
 		jobs->job = grown;
 		outer = jobs->count++;
 		grown[outer] = job;

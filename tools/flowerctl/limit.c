@@ -17,10 +17,14 @@
 /* The end of struct flower_info's scale: for flower, a queue of three times its target. */
 #define LONG_QUEUE_ERROR	(-10000)
 
+/* Longer than any pause, or any round trip that is not a fault. */
+#define STALLED_MS	10000
+
 #define WINDOW_UNITS_PER_PACKET	256
 
 static const struct limit link_limit = { "link", "filling the link", true };
 const struct limit rival_limit = { "yielding", "yielding", true };
+const struct limit stalled_limit = { "stalled", "stalled" };
 static const struct limit cap_limit = { "max_rate", "--max-rate" };
 static const struct limit application_limit = { "application", "the application" };
 static const struct limit send_buffer_limit = { "send_buffer", "the send buffer" };
@@ -56,6 +60,9 @@ const struct limit *flow_limit(const struct flow *before, const struct flow *now
 	const struct tcp_info *old = &before->tcp, *tcp = &now->tcp;
 	double stalled_us = STALLED_SHARE * elapsed_us;
 
+	if (tcp->tcpi_retransmits && tcp->tcpi_last_ack_recv >= STALLED_MS)
+		return &stalled_limit;
+
 	if (tcp->tcpi_rwnd_limited - old->tcpi_rwnd_limited > stalled_us ||
 	    receive_window_is_full(tcp))
 		return &receiver_limit;
@@ -79,7 +86,6 @@ static const struct limit uncontrolled_limits[] = {
 	[DOWNLOAD_UNKNOWN]	= { "not_under_flowerctl", "NOT CONTROLLED: no run or attach" },
 	[DOWNLOAD_ONLY_SEND]	= { "only_send", "NOT CONTROLLED: --only send" },
 	[DOWNLOAD_OTHER_CC]	= { "other_cc", "NOT CONTROLLED: only flower can receive" },
-	[DOWNLOAD_REFUSED]	= { "refused", "NOT CONTROLLED: the kernel refused" },
 };
 
 /* The window moves with each ACK, and TCP's lags ours, so a little less is no limit. */

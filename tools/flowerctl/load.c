@@ -5,6 +5,7 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -147,17 +148,27 @@ int load_command(const struct options *options)
 	return EXIT_SUCCESS;
 }
 
+static size_t needy_jobs;
+
+/* Any user can write a ledger, and a job's cgroup may outlast it. */
+static int count_job(const char *path, const struct stat *status, int kind, struct FTW *at)
+{
+	struct found_policy found;
+
+	if (kind == FTW_D && cgroup_is_populated(path) && policy_find(path, false, &found))
+		needy_jobs += !found.is_readable || !strcmp(found.policy.cc, "flower");
+	return 0;
+}
+
 static int check_unused(void)
 {
-	struct jobs jobs;
-	size_t count;
-
 	if (is_default())
 		return fail("flower is the default: first set net.ipv4.tcp_congestion_control");
-	jobs_read(&jobs, cgroup_top());
-	count = jobs.count;
-	jobs_free(&jobs);
-	return count ? fail("%zu job(s) still need flower: see flowerctl status", count) : 0;
+	if (cgroup_top())
+		nftw(cgroup_top(), count_job, OPEN_FOLDERS, FTW_PHYS | FTW_MOUNT);
+	if (needy_jobs)
+		return fail("%zu job(s) still need flower: see flowerctl status", needy_jobs);
+	return 0;
 }
 
 static int check_unloadable(void)

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* flowerctl: run TCP transfers in the background, and see that it works. */
 #include <errno.h>
-#include <nss.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <bpf/libbpf.h>
 
-#include "flowerctl.h"
+#include "job.h"
 
 #define OPT_POLICY	(OPT_CC | OPT_NO_MARK | OPT_ONLY | OPT_MAX_RATE)
 
@@ -17,7 +15,7 @@ static const struct command {
 	unsigned int	options;
 	bool		has_operands;
 } commands[] = {
-	{ "run",    run_command,    OPT_POLICY | OPT_SUMMARY, true },
+	{ "run",    run_command,    OPT_POLICY | OPT_SUMMARY | OPT_USER, true },
 	{ "attach", attach_command, OPT_POLICY, true },
 	{ "adopt",  adopt_command,  OPT_CC | OPT_NO_MARK, true },
 	{ "serve",  serve_command },
@@ -27,17 +25,6 @@ static const struct command {
 	{ "load",   load_command,   OPT_TARGET },
 	{ "unload", unload_command },
 };
-
-/* Otherwise a static program would load the host's plug-ins, which are for another C library. */
-static void keep_to_built_in_lookups(void)
-{
-#ifdef STATIC
-	__nss_configure_lookup("passwd", "files");
-	__nss_configure_lookup("group", "files");
-	__nss_configure_lookup("initgroups", "files");
-	__nss_configure_lookup("hosts", "files dns");
-#endif
-}
 
 static const struct command *find_command(const char *name)
 {
@@ -58,24 +45,31 @@ int main(int argc, char **argv)
 		.interval_us = 2 * USEC_PER_SEC,	/* a few GEO round trips */
 		.phase_us = 40 * USEC_PER_SEC,		/* CUBIC needs 20 s to fill GEO */
 	};
+	static struct options preview;
 	const struct command *command;
 	int status;
+
+	options_preview(&preview, argv);
+	if (preview.operands[0] && !strcmp(preview.operands[0], "run")) {
+		options_preview(&preview, preview.operands);
+		if (!(preview.given & OPT_HELP))
+			run_expect_refusal(&preview);
+	}
 
 	/* Options may stand before the command's name, and after it. */
 	options_parse(&options, argv);
 	command = find_command(options.operands[0]);
 	options_parse(&options, options.operands);
 
-	if (options.given & ~command->options)
+	if (options.given & ~(command->options | OPT_DEBUG))
 		usage_error("%s does not take --%s", command->name,
-			    option_name(options.given & ~command->options));
+			    option_name(options.given & ~(command->options | OPT_DEBUG)));
 	if (options.operands[0] && !command->has_operands)
 		usage_error("%s does not take '%s'", command->name, options.operands[0]);
 	options_settle(&options);
 
-	keep_to_built_in_lookups();
-	/* libbpf reports each failure in many lines, and guesses at causes. */
-	libbpf_set_print(NULL);
+	refusal_listen(options.given & OPT_DEBUG);
+	cgroups_sweep();
 	status = command->run(&options);
 	if (fflush(stdout) || ferror(stdout)) {
 		fail("cannot write the output: %s", strerror(errno));

@@ -6,6 +6,9 @@
  * the cap.  So what one leaves goes to the others.  policy.bpf.c applies it, by pacing
  * and by the window.  Neither holds back a connection's first packets, and no window is
  * small enough on a short path, so a job that gets too far ahead has its data dropped.
+ *
+ * The programs of every job around a socket see its packets, but only the innermost policy
+ * runs.  So each job hands the outer shares down, and the round trip up.
  */
 #include <stdbool.h>
 #include <linux/if_ether.h>
@@ -36,6 +39,16 @@
 /* TCP gives up on a closed socket's data after eight tries, which can be as little as 51 s. */
 #define PATIENCE_NS		(20 * NSEC_PER_SEC)
 
+/* Filled in by the loader, as is the map if there is a job around this one. */
+bool is_nested;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct meter);
+} outer_meter SEC(".maps");
+
 /* By direction, since when all of a socket's data has been dropped; or 0. */
 struct {
 	__uint(type, BPF_MAP_TYPE_SK_STORAGE);
@@ -60,7 +73,7 @@ static __always_inline __u64 packet_bytes(const struct __sk_buff *skb)
 static __always_inline void set_share(struct meter_way *way, __u64 now_ns)
 {
 	__u64 begun_ns = way->epoch_ns, epoch_ns = now_ns - begun_ns;
-	__u64 bytes = way->bytes - way->epoch_bytes, span_us, rate, goal;
+	__u64 bytes = way->charged_bytes - way->epoch_bytes, span_us, rate, goal;
 
 	if (now_ns < begun_ns + EPOCH_NS || epoch_ns < 2 * way->rtt_us * NSEC_PER_USEC ||
 	    bytes < EPOCH_BYTES)
@@ -82,6 +95,13 @@ static __always_inline void set_share(struct meter_way *way, __u64 now_ns)
 			    way->cap * 3 / 2);
 	if (rate > goal * 3 / 4 && way->paid_ns + CREDIT_NS / 2 > now_ns)
 		way->capped_ns = now_ns;
+}
+
+static __always_inline bool is_bare_tcp(const struct __sk_buff *skb)
+{
+	struct bpf_sock *sk = skb->sk;
+
+	return skb->len <= BARE_BYTES && sk && bpf_tcp_sock(sk);
 }
 
 /* Only TCP's data, and never for so long that the connection would fail. */
@@ -106,34 +126,58 @@ static __always_inline bool must_drop(const struct __sk_buff *skb, enum directio
 	return false;
 }
 
+static __always_inline void follow_outer(struct meter_way *way, enum direction direction,
+					 __u64 bytes)
+{
+	struct meter *m = is_nested ? bpf_map_lookup_elem(&outer_meter, &(__u32){ 0 }) : NULL;
+	struct meter_way *outer;
+
+	if (!m)
+		return;
+	outer = &m->way[direction];
+	__sync_fetch_and_add(&outer->inner_bytes, bytes);
+	way->outer_share = share_of(outer);
+	if (outer->capped_ns > way->capped_ns)
+		way->capped_ns = outer->capped_ns;
+	if (way->rtt_us > outer->rtt_us)
+		outer->rtt_us = way->rtt_us;
+	if (!way->cap)
+		way->rtt_us = 0;
+}
+
+static __always_inline void charge(struct meter_way *way, __u64 bytes, __u64 now_ns)
+{
+	if (way->paid_ns + CREDIT_NS < now_ns)
+		way->paid_ns = now_ns - CREDIT_NS;
+	/* UDP cannot be held back, and must not run up a debt without end. */
+	if (way->paid_ns < now_ns + 2 * DEBT_NS)
+		__sync_fetch_and_add(&way->paid_ns, bytes * NSEC_PER_SEC / way->cap);
+	__sync_fetch_and_add(&way->charged_bytes, bytes);
+	set_share(way, now_ns);
+}
+
 /* What is dropped on its way in has crossed the link, and so counts. */
 static __always_inline int count(struct __sk_buff *skb, enum direction direction)
 {
 	struct meter *m = job_meter();
 	__u64 bytes = packet_bytes(skb), now_ns;
 	struct meter_way *way;
-	bool drop;
+	bool drop = false;
 
 	if (!m || skb->ifindex == LOOPBACK_INDEX)
 		return ALLOW;
 	way = &m->way[direction];
-	if (!way->cap) {
-		__sync_fetch_and_add(&way->bytes, bytes);
-		return ALLOW;
+
+	/* The ACKs of a direction that has no cap cannot be slowed, and would use this one up. */
+	if (way->cap && (m->way[!direction].cap || !is_bare_tcp(skb))) {
+		now_ns = bpf_ktime_get_ns();
+		drop = must_drop(skb, direction, way->paid_ns > now_ns + DEBT_NS, now_ns);
+		if (drop && direction == SEND)
+			return DENY;
+		charge(way, bytes, now_ns);
 	}
-
-	now_ns = bpf_ktime_get_ns();
-	drop = must_drop(skb, direction, way->paid_ns > now_ns + DEBT_NS, now_ns);
-	if (drop && direction == SEND)
-		return DENY;
-
-	if (way->paid_ns + CREDIT_NS < now_ns)
-		way->paid_ns = now_ns - CREDIT_NS;
-	/* UDP cannot be held back, and must not run up a debt without end. */
-	if (way->paid_ns < now_ns + 2 * DEBT_NS)
-		__sync_fetch_and_add(&way->paid_ns, bytes * NSEC_PER_SEC / way->cap);
 	__sync_fetch_and_add(&way->bytes, bytes);
-	set_share(way, now_ns);
+	follow_outer(way, direction, bytes);
 	return drop ? DENY : ALLOW;
 }
 

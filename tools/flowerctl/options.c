@@ -20,7 +20,7 @@
 
 static const char help[] =
 	"Usage: flowerctl run [--only WAY] [--cc NAME] [--no-mark] [--max-rate RATE]\n"
-	"                     [--summary[=FILE]] [--] COMMAND [ARGUMENT...]\n"
+	"                     [--summary[=FILE]] [--user NAME] [--] COMMAND [ARGUMENT...]\n"
 	"       flowerctl attach [--only WAY] [--cc NAME] [--no-mark] [--max-rate RATE]\n"
 	"                        UNIT\n"
 	"       flowerctl adopt [--cc NAME] [--no-mark] PID\n"
@@ -34,7 +34,7 @@ static const char help[] =
 	"Run TCP transfers in the background, and see that it works.\n"
 	"\n"
 	"  run      run a command and its children in the background\n"
-	"  attach   the same for a systemd unit, from its ExecStartPre=\n"
+	"  attach   the same for a systemd unit, from its ExecCondition=\n"
 	"  adopt    the same for a running process, and what its open connections send\n"
 	"  status   list background connections and jobs, and what limits each\n"
 	"  doctor   find what would defeat a background transfer, and print the fix\n"
@@ -47,17 +47,19 @@ static const char help[] =
 	"  --only WAY        send or receive: leave the other direction as it is\n"
 	"  --cc NAME         the controller (default: flower); others only send\n"
 	"  --no-mark         do not mark packets DSCP LE\n"
-	"  --max-rate RATE   cap the whole job in each direction, such as 500kbit\n"
+	"  --max-rate RATE   cap the whole job in each direction: 500kbit, 60kB/s, 1M\n"
 	"  --summary[=FILE]  at the end, say what the job did; to FILE, as JSON\n"
+	"  --user NAME       run the command as NAME (default: whoever typed sudo)\n"
 	"  --watch           repeat until interrupted\n"
 	"  --interval TIME   measure rates over TIME (default: 2s)\n"
-	"  --rate RATE       the link's rate, such as 50Mbit\n"
+	"  --rate RATE       the link's rate, such as 50Mbit; or UP:DOWN\n"
 	"  --rtt TIME        the link's round-trip time, such as 600ms\n"
 	"  --peer HOST:PORT  connect there to look for a split-TCP proxy\n"
 	"  --time TIME       the length of each of the test's six phases (default: 40s)\n"
 	"  --target TIME     the queuing delay to aim for (default: 10ms)\n"
 	"  --json            print JSON, one object a line\n"
 	"  --prometheus      print metrics for node_exporter's textfile collector\n"
+	"  --debug           print the verifier's log if the kernel refuses a program\n"
 	"  -h, --help        print this help\n"
 	"  -V, --version     print the version\n"
 	"\n"
@@ -78,6 +80,8 @@ static const struct option long_options[] = {
 	{ "peer",	required_argument,	NULL, OPT_PEER },
 	{ "time",	required_argument,	NULL, OPT_TIME },
 	{ "target",	required_argument,	NULL, OPT_TARGET },
+	{ "user",	required_argument,	NULL, OPT_USER },
+	{ "debug",	no_argument,		NULL, OPT_DEBUG },
 	{ "help",	no_argument,		NULL, 'h' },
 	{ "version",	no_argument,		NULL, 'V' },
 	{}
@@ -161,6 +165,35 @@ bool is_a_cap(double rate_bps)
 	return rate_bps >= MIN_CAP_BPS && rate_bps <= MAX_CAP_BPS;
 }
 
+/* A bare prefix is bytes where it limits a program, as in rsync.  Links are sold in bits. */
+static double parse_rate_bps(const char *option, const char *text, bool bare_is_bytes)
+{
+	struct rate rate = parse_rate(text);
+
+	if (!rate.meaning)
+		usage_error("--%s '%s': give a rate such as 50Mbit or 500kB/s", option, text);
+	if (rate.meaning == RATE_EITHER || (rate.meaning == RATE_BARE && !bare_is_bytes))
+		usage_error("--%s '%s' could be bits or bytes: write %.15g%sbit or %.15g%sB/s",
+			    option, text, rate.number, rate.prefix, rate.number, rate.prefix);
+	return rate.bps;
+}
+
+/* RATE, or UP:DOWN. */
+static void parse_link_rates(struct options *options, const char *text)
+{
+	const char *colon = strchr(text, ':');
+	char up[64];
+
+	snprintf(up, sizeof(up), "%.*s", (int)strcspn(text, ":"), text);
+	for (enum direction way = 0; way < WAYS; way++) {
+		double bps = parse_rate_bps("rate", colon && way == RECEIVE ? colon + 1 : up, false);
+
+		if (!bps || bps > MAX_RATE_BPS)
+			usage_error("--rate '%s': give a rate such as 50Mbit, up to 100Gbit", text);
+		options->rate_bps[way] = bps;
+	}
+}
+
 static void parse_value(struct options *options, enum option_id id, const char *text)
 {
 	switch (id) {
@@ -176,9 +209,9 @@ static void parse_value(struct options *options, enum option_id id, const char *
 		options->policy.mark = false;
 		break;
 	case OPT_MAX_RATE:
-		if (!is_a_cap(parse_rate_bps(text)))
+		options->max_rate_bps = parse_rate_bps("max-rate", text, true);
+		if (!is_a_cap(options->max_rate_bps))
 			usage_error("--max-rate '%s': give a rate from 50kbit to 10Gbit", text);
-		options->policy.max_rate_bps = parse_rate_bps(text);
 		break;
 	case OPT_SUMMARY:
 		if (text && !*text)
@@ -192,9 +225,7 @@ static void parse_value(struct options *options, enum option_id id, const char *
 			usage_error("--interval '%s': give a time from 100ms to 3600s", text);
 		break;
 	case OPT_RATE:
-		options->rate_bps = parse_rate_bps(text);
-		if (!options->rate_bps || options->rate_bps > MAX_RATE_BPS)
-			usage_error("--rate '%s': give a rate such as 50Mbit, up to 100Gbit", text);
+		parse_link_rates(options, text);
 		break;
 	case OPT_RTT:
 		options->rtt_us = parse_time_us(text);
@@ -213,6 +244,13 @@ static void parse_value(struct options *options, enum option_id id, const char *
 	case OPT_TARGET:
 		parse_target(options, text);
 		break;
+	case OPT_USER:
+		if (!find_user(text))
+			usage_error("--user '%s': there is no such user", text);
+		options->user = text;
+		break;
+	case OPT_DEBUG:
+	case OPT_HELP:
 	case OPT_JSON:
 	case OPT_PROMETHEUS:
 	case OPT_WATCH:
@@ -233,14 +271,16 @@ void options_settle(struct options *options)
 		usage_error("only flower can receive in the background: drop --cc");
 	/* The mark would hold back what the program sends. */
 	if (options->only_receive)
-		*policy = (struct policy){
-			.receive = DOWNLOAD_STEERED,
-			.max_rate_bps = policy->max_rate_bps,
-		};
+		*policy = (struct policy){ .receive = DOWNLOAD_STEERED };
 	else if (options->given & OPT_ONLY)
 		policy->receive = DOWNLOAD_ONLY_SEND;
 	else if (!is_flower)
 		policy->receive = DOWNLOAD_OTHER_CC;
+
+	if (*policy->cc)
+		policy->max_rate_bps[SEND] = options->max_rate_bps;
+	if (policy->receive != DOWNLOAD_ONLY_SEND)
+		policy->max_rate_bps[RECEIVE] = options->max_rate_bps;
 }
 
 static noreturn void print_and_exit(const char *text)
@@ -248,16 +288,39 @@ static noreturn void print_and_exit(const char *text)
 	exit(fputs(text, stdout) < 0 || fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
-/* Parse from argv[1] to the first operand, so that a command keeps its own options. */
-void options_parse(struct options *options, char **argv)
+static int next_option(char **argv)
 {
-	int argc = 0, word = 1, id;
+	int argc = 0;
 
 	while (argv[argc])
 		argc++;
+	return getopt_long(argc, argv, "+:hV", long_options, NULL);
+}
+
+/* Find where a summary goes, and as whom, however wrong the rest is. */
+void options_preview(struct options *options, char **argv)
+{
+	int id;
 
 	optind = 0;
-	while ((id = getopt_long(argc, argv, "+:hV", long_options, NULL)) != -1) {
+	while ((id = next_option(argv)) != -1) {
+		if (id == OPT_SUMMARY)
+			options->summary_path = optarg && *optarg ? optarg : NULL;
+		else if (id == OPT_USER)
+			options->user = optarg;
+		else if (id == 'h' || id == 'V')
+			options->given |= OPT_HELP;
+	}
+	options->operands = argv + optind;
+}
+
+/* Parse from argv[1] to the first operand, so that a command keeps its own options. */
+void options_parse(struct options *options, char **argv)
+{
+	int word = 1, id;
+
+	optind = 0;
+	while ((id = next_option(argv)) != -1) {
 		switch (id) {
 		case 'h':
 			print_and_exit(help);

@@ -2,9 +2,12 @@
 /*
  * Keep every TCP socket of a cgroup in the background.
  *
- *   flower_sockops  applies the policy when a socket listens or connects
- *   flower_sockopt  stops the program from undoing it
+ *   flower_sockops  applies the policy when a socket listens or connects, and again
+ *                   before it sends, if the program has changed a setting
  *   flower_create   keeps out MPTCP, which would undo it
+ *
+ * A hook on setsockopt() could refuse such a change, but makes the kernel copy the value of
+ * every option of every socket, and calls that pass none, as AF_ALG's do, then fail.
  *
  * They also set the window of a download, as receive.bpf.c has worked it out, and hold
  * a connection to its share of --max-rate, as meter.bpf.c has.
@@ -19,12 +22,8 @@
 #include "upload.h"
 
 #define DOWNLOAD_CONTROLLER struct flower
-#include "bpf/share.h"
+#include "bpf/cap.h"
 #include "bpf/window.h"
-
-/* Values of bpf_sockopt.optlen that are verdicts. */
-#define CALL_UNCHANGED	0
-#define CALL_SKIPPED	(-1)
 
 /* The smallest window that does not wait on the peer's delayed-ACK timer. */
 #define CRAWL_PACKETS	2
@@ -48,19 +47,33 @@ static __always_inline void set_mark(void *sk)
 	set_int(sk, IPPROTO_IPV6, IPV6_TCLASS, TOS_LE);
 }
 
-/* Read the name back: a locked route fails the call even if it names ours. */
-static __always_inline bool select_name(void *sk, char *wanted)
+static __always_inline void keep_mark(struct bpf_sock_ops *ops)
+{
+	if (!policy.mark)
+		return;
+	if ((get_int(ops, IPPROTO_IP, IP_TOS) & TOS_DSCP_MASK) != TOS_LE ||
+	    (ops->family != FAMILY_INET &&
+	     (get_int(ops, IPPROTO_IPV6, IPV6_TCLASS) & TOS_DSCP_MASK) != TOS_LE))
+		set_mark(ops);
+}
+
+static __always_inline bool has_name(void *sk, const char *wanted)
 {
 	char name[CC_NAME_SIZE] = {};
 
-	bpf_setsockopt(sk, IPPROTO_TCP, TCP_CONGESTION, wanted, CC_NAME_SIZE);
 	bpf_getsockopt(sk, IPPROTO_TCP, TCP_CONGESTION, name, CC_NAME_SIZE);
-
 	for (int i = 0; i < CC_NAME_SIZE; i++) {
 		if (name[i] != wanted[i])
 			return false;
 	}
 	return true;
+}
+
+/* Read the name back: a locked route fails the call even if it names ours. */
+static __always_inline bool select_name(void *sk, char *wanted)
+{
+	bpf_setsockopt(sk, IPPROTO_TCP, TCP_CONGESTION, wanted, CC_NAME_SIZE);
+	return has_name(sk, wanted);
 }
 
 /* The spare name exists from before "flower" goes until after it is back. */
@@ -69,6 +82,14 @@ static __always_inline bool set_controller(void *sk)
 	char spare[CC_NAME_SIZE] = SPARE_NAME;
 
 	return select_name(sk, policy.cc) || select_name(sk, spare) || select_name(sk, policy.cc);
+}
+
+static __always_inline void keep_controller(void *sk)
+{
+	char spare[CC_NAME_SIZE] = SPARE_NAME;
+
+	if (!has_name(sk, policy.cc) && !has_name(sk, spare))
+		set_controller(sk);
 }
 
 /*
@@ -87,7 +108,7 @@ static __always_inline void crawl(struct bpf_sock_ops *ops)
 SEC("sockops")
 int flower_sockops(struct bpf_sock_ops *ops)
 {
-	window_sockops(ops, policy.receive, policy.max_rate_bps ? share_sockops(ops) : U32_MAX);
+	window_sockops(ops, policy.receive, cap_sockops(ops));
 	if (!*policy.cc)
 		return ALLOW;
 
@@ -107,37 +128,15 @@ int flower_sockops(struct bpf_sock_ops *ops)
 		if (!set_controller(ops))
 			crawl(ops);
 		break;
+	case BPF_SOCK_OPS_HDR_OPT_LEN_CB:
+		if (!ops->is_fullsock)
+			break;
+		keep_mark(ops);
+		/* TCP asks for the size of a packet before it decides whether data may leave. */
+		if (ops->args[0] == BPF_WRITE_HDR_TCP_CURRENT_MSS)
+			keep_controller(ops);
+		break;
 	}
-	return ALLOW;
-}
-
-static __always_inline bool is_option(const struct bpf_sockopt *call, int level, int name)
-{
-	return call->level == level && call->optname == name;
-}
-
-/* The call seems to succeed, since programs such as iperf3 give up if it fails. */
-SEC("cgroup/setsockopt")
-int flower_sockopt(struct bpf_sockopt *call)
-{
-	struct bpf_sock *sk = call->sk;
-	int verdict = CALL_UNCHANGED;
-
-	if (!sk || sk->protocol != IPPROTO_TCP)
-		goto out;
-
-	if (is_option(call, IPPROTO_TCP, TCP_WINDOW_CLAMP)) {
-		window_keep_own_clamp(call);
-	} else if (*policy.cc && is_option(call, IPPROTO_TCP, TCP_CONGESTION)) {
-		set_controller(sk);
-		verdict = CALL_SKIPPED;
-	} else if (policy.mark && (is_option(call, IPPROTO_IP, IP_TOS) ||
-				   is_option(call, IPPROTO_IPV6, IPV6_TCLASS))) {
-		set_mark(sk);
-		verdict = CALL_SKIPPED;
-	}
-out:
-	call->optlen = verdict;
 	return ALLOW;
 }
 

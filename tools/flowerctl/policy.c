@@ -2,6 +2,7 @@
 /* Put the programs of policy.bpf.c on a cgroup, and prove that they work. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 #include <bpf/bpf.h>
@@ -25,9 +26,6 @@ static int programs_attach(const struct bpf_object *bpf, int cgroup, unsigned in
 	}
 	return 0;
 }
-
-/* The kernel's BPF_CGROUP_MAX_PROGS. */
-#define MOST_PROGRAMS	64
 
 /* A service that restarts in the same cgroup would gather them. */
 static void detach_namesakes(const struct bpf_program *program, int cgroup)
@@ -62,35 +60,33 @@ int programs_attach_beside(const struct bpf_object *bpf, int cgroup)
 	return programs_attach(bpf, cgroup, BPF_F_ALLOW_MULTI) ? -errno : 0;
 }
 
-/* Only a cap depends on it. */
-static int meter_job(struct policy_bpf *bpf, int cgroup)
+/* Only a cap depends on it, be that an outer job's. */
+static int meter_job(struct policy_bpf *bpf, const char *cgroup, int dir)
 {
 	const struct policy *policy = &bpf->data->policy;
+	struct found_policy outer;
+	char parent[PATH_MAX];
 
-	if (!meter_attach(policy, bpf_map__fd(bpf->maps.meter), cgroup))
+	policy_find(cgroup_parent(cgroup, parent), true, &outer);
+	if (!meter_attach(policy, bpf_map__fd(bpf->maps.meter), outer.meter_id, dir))
 		return 0;
 	fail("bytes can be neither counted nor capped: the kernel refused the BPF programs: %s",
-	     strerror(errno));
-	return policy->max_rate_bps ? -1 : 0;
+	     refusal_cause());
+	return policy_has_cap(policy) || outer.meter_id ? -1 : 0;
 }
 
-/* A command that only sent in the background must still run where downloads cannot. */
-static int steer_downloads(struct policy_bpf *bpf, int cgroup)
+static int steer_downloads(struct policy_bpf *bpf, int dir)
 {
-	struct policy *policy = &bpf->data->policy;
-
-	if (policy->receive != DOWNLOAD_STEERED ||
-	    !receive_attach(bpf_map__fd(bpf->maps.downloads), cgroup))
+	if (bpf->data->policy.receive != DOWNLOAD_STEERED ||
+	    !receive_attach(bpf_map__fd(bpf->maps.downloads), dir))
 		return 0;
-	policy->receive = DOWNLOAD_REFUSED;
-	fail("downloads are NOT in the background: the kernel refused their BPF programs: %s",
-	     strerror(errno));
-	return *policy->cc ? 0 : -1;
+	return fail("downloads cannot be in the background, and only --only send does without: %s%s",
+		    "the kernel refused their BPF programs: ", refusal_cause());
 }
 
 /*
  * With BPF_F_ALLOW_OVERRIDE, a restarted service replaces its old programs, and of
- * nested policies the innermost wins.
+ * nested policies the innermost runs: see nesting.c.
  */
 static int attach_policy(struct policy_bpf *bpf, const char *cgroup)
 {
@@ -99,7 +95,7 @@ static int attach_policy(struct policy_bpf *bpf, const char *cgroup)
 	if (dir < 0)
 		return fail("cannot open the cgroup %s: %s", cgroup, strerror(errno));
 
-	error = steer_downloads(bpf, dir) ?: meter_job(bpf, dir);
+	error = steer_downloads(bpf, dir) ?: meter_job(bpf, cgroup, dir);
 	if (!error && programs_attach(bpf->obj, dir, BPF_F_ALLOW_OVERRIDE))
 		error = fail("cannot attach a BPF program to %s: %s", cgroup, strerror(errno));
 	close(dir);
@@ -112,12 +108,12 @@ struct bpf_object *policy_attach(const struct policy *policy, const char *cgroup
 	struct policy_bpf *bpf = policy_bpf__open();
 
 	if (!bpf) {
-		fail("libbpf cannot read the BPF programs: %s", strerror(errno));
+		fail("libbpf cannot read the BPF programs: %s", refusal_cause());
 		return NULL;
 	}
 	bpf->data->policy = *policy;
 	if (policy_bpf__load(bpf))
-		fail("the kernel refused the BPF programs: %s", strerror(errno));
+		fail("the kernel refused the BPF programs: %s", refusal_cause());
 	else if (!attach_policy(bpf, cgroup))
 		return bpf->obj;
 	policy_bpf__destroy(bpf);
@@ -140,21 +136,28 @@ static int verify_socket(int sock, const struct policy *policy)
 	return 0;
 }
 
-/* Try it from inside the cgroup.  A listener needs no peer and no interface that is up. */
+/*
+ * Try it from inside the cgroup.  A listener needs no peer and no interface that is up, and
+ * without bind() it passes a unit's SocketBindDeny=.
+ */
 int policy_verify(const struct policy *policy)
 {
-	struct sockaddr_in loopback = {
-		.sin_family = AF_INET,
-		.sin_addr.s_addr = htonl(INADDR_LOOPBACK),
-	};
-	int sock = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	int on = 1, error;
+	int sock = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), error;
 
-	if (sock < 0 || setsockopt(sock, IPPROTO_IP, IP_FREEBIND, &on, sizeof(on)) ||
-	    bind(sock, (struct sockaddr *)&loopback, sizeof(loopback)) || listen(sock, 0))
+	if (sock < 0 || setsockopt(sock, SOL_SOCKET, SO_BINDTODEVICE, "lo", sizeof("lo")) ||
+	    listen(sock, 0))
 		error = fail("cannot open a trial socket: %s", strerror(errno));
 	else
 		error = verify_socket(sock, policy);
 	close(sock);
 	return error;
+}
+
+const char *policy_try(void)
+{
+	struct policy_bpf *bpf = policy_bpf__open_and_load();
+	const char *cause = bpf ? NULL : refusal_cause();
+
+	policy_bpf__destroy(bpf);
+	return cause;
 }

@@ -16,17 +16,30 @@ void process_name(pid_t pid, char name[COMM_SIZE])
 	read_text(path, name, COMM_SIZE);
 }
 
-pid_t process_parent(pid_t pid)
+static bool read_stat(pid_t pid, char *state, pid_t *parent)
 {
 	char path[32], fields[256];
 	const char *after_name;
-	pid_t parent;
 
 	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
 	read_text(path, fields, sizeof(fields));
 	/* The name may have brackets of its own. */
 	after_name = strrchr(fields, ')');
-	return after_name && sscanf(after_name, ") %*c %d", &parent) == 1 ? parent : 0;
+	return after_name && sscanf(after_name, ") %c %d", state, parent) == 2;
+}
+
+pid_t process_parent(pid_t pid)
+{
+	pid_t parent;
+
+	return read_stat(pid, &(char){ 0 }, &parent) ? parent : 0;
+}
+
+bool process_is_stopped(pid_t pid)
+{
+	char state;
+
+	return read_stat(pid, &state, &(pid_t){ 0 }) && state == 'T';
 }
 
 void process_visit_sockets(pid_t pid, socket_visitor *visit, void *data)

@@ -37,6 +37,7 @@ static struct way sending(const struct flow *old, const struct flow *flow, doubl
 		.bytes = bytes,
 		.rate_bps = 8 * bytes * USEC_PER_SEC / elapsed_us,
 		.base_us = flow_base_us(flow),
+		.silence_us = flow->tcp.tcpi_last_ack_recv * USEC_PER_MSEC,
 	};
 }
 
@@ -53,6 +54,8 @@ static struct way receiving(const struct flow *old, const struct flow *flow, dou
 		.bytes = bytes,
 		.rate_bps = 8 * bytes * USEC_PER_SEC / elapsed_us,
 		.base_us = flow->download.base_us ?: flow_base_us(flow),
+		.silence_us = flow->tcp.tcpi_last_data_recv * USEC_PER_MSEC,
+		.keeps_alive = flow->download.keeps_alive,
 	};
 }
 

@@ -31,6 +31,8 @@ struct way {
 	double			bytes;
 	double			rate_bps;
 	__u32			base_us;
+	double			silence_us;	/* since the peer last answered or sent */
+	bool			keeps_alive;	/* as in struct download_report */
 };
 
 struct row {
@@ -66,7 +68,7 @@ struct sum rows_sum(const struct rows *rows, const struct listed_job *job, enum 
 bool sum_is_yielding(const struct sum *sum);
 
 /* limit.c */
-extern const struct limit rival_limit;
+extern const struct limit rival_limit, stalled_limit;
 
 const struct limit *flow_limit(const struct flow *before, const struct flow *now,
 			       double elapsed_us);

@@ -20,3 +20,12 @@ int receive_attach(int downloads, int cgroup)
 	errno = -error;
 	return error ? -1 : 0;
 }
+
+const char *receive_try(void)
+{
+	struct receive_bpf *bpf = receive_bpf__open_and_load();
+	const char *cause = bpf ? NULL : refusal_cause();
+
+	receive_bpf__destroy(bpf);
+	return cause;
+}

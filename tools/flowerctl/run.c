@@ -3,9 +3,10 @@
  * flowerctl run: move into a new cgroup that carries the policy, then become
  * the command.  As no process stands in between, signals, job control, the
  * standard streams and the exit status are simply the command's own.  Only
- * --summary needs one: see summary.c.
+ * --summary needs one: see parent.c.
  */
 #include <errno.h>
+#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <syslog.h>
@@ -32,7 +33,7 @@ static void take_inherited(int fd, const void *data)
 	if (!is_tcp(fd))
 		return;
 
-	if (policy->max_rate_bps) {
+	if (policy_has_cap(policy)) {
 		fail("--max-rate cannot hold the inherited socket %d", fd);
 		exit(EXIT_NO_EFFECT);
 	}
@@ -58,21 +59,40 @@ static int enter_as_root(struct job *job)
 	return 0;
 }
 
+/* Until the command has been started, any exit is a refusal that the summary must tell of. */
+static const struct options *unstarted;
+static pid_t own_pid;
+
+static void note_refusal(int exit_status, void *unused)
+{
+	const struct options *options = unstarted;
+
+	if (options && getpid() == own_pid && !become_commands_user(options->user))
+		summary_of_refusal(options->summary_path, basename(options->operands[0] ?: ""),
+				   exit_status);
+}
+
+/* Or last night's summary would stay, and pass for this run's. */
+void run_expect_refusal(const struct options *options)
+{
+	unstarted = options->summary_path ? options : NULL;
+	own_pid = getpid();
+	on_exit(note_refusal, NULL);
+}
+
 static int enter_background(struct job *job)
 {
-	bool is_root = !geteuid();
-
-	if (is_root ? enter_as_root(job) : ask_for_job(job))
+	if (geteuid() ? ask_for_job(job) : enter_as_root(job))
 		return -1;
-	visit_inherited_fds(take_inherited, job->policy);
-	return is_root ? become_sudo_caller() : 0;
+	visit_inherited_fds(take_inherited, &job->policy);
+	return 0;
 }
 
 int run_command(const struct options *options)
 {
 	char **argv = options->operands;
 	struct job job = {
-		.policy = &options->policy,
+		.policy = options->policy,
 		.pid = getpid(),
 		.is_awaited = options->given & OPT_SUMMARY,
 		.uses_syslog = is_tcp(STDERR_FILENO),
@@ -81,8 +101,16 @@ int run_command(const struct options *options)
 
 	if (!argv[0])
 		usage_error("run needs a command");
+	if (options->user && geteuid() && find_user(options->user)->pw_uid != geteuid()) {
+		fail("only root can run a command as '%s': use sudo", options->user);
+		return EXIT_NO_EFFECT;
+	}
 	snprintf(job.name, sizeof(job.name), "%s", basename(argv[0]));
-	if (enter_background(&job) || (job.is_awaited && summary_supervise(options->summary_path)))
+	if (enter_background(&job))
+		return EXIT_NO_EFFECT;
+	unstarted = NULL;
+	if (become_commands_user(options->user) ||
+	    (job.is_awaited && summary_supervise(options->summary_path)))
 		return EXIT_NO_EFFECT;
 
 	execvp(argv[0], argv);

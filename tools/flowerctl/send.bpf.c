@@ -3,15 +3,34 @@
 
 #include "bpf/core.h"
 #include "bpf/pacing.h"
+#include "core/alive/upload.h"
+
+APART(alive_upload_round, (struct alive_upload *a, const struct alive_stream *s), (a, s), a && s)
+#define alive_upload_round alive_upload_round_apart
+APART(alive_unsent_bytes, (u64 rate), (rate), true)
+#define alive_unsent_bytes alive_unsent_bytes_apart
+
+#include "kernel/flower_alive.h"
 #include "upload.h"
 
-/* Filled in by the loader: cong_control gained two in 6.10. */
+/*
+ * Filled in by the loader.  cong_control gained two parameters in 6.10, the start of sending
+ * has had a callback of its own since 7.1, and 7.4 asks for a burst's size and not its least.
+ */
 const u32 control_parameters = 4;
+const bool has_tx_start;
+const bool has_tso_segs;
+
+/* Only so that the type is in our BTF. */
+static struct later_callbacks later_callbacks ATTRIBUTE(used);
 
 struct upload {
 	struct upload_report	report;
-	struct flower		flower;
+	struct flower_upload	state;
 };
+
+/* The barrier keeps the compiler from taking the value that is written above. */
+#define loaded(constant) ({ __auto_type at_ = &(constant); barrier_var(at_); *at_; })
 
 struct {
 	__uint(type, BPF_MAP_TYPE_SK_STORAGE);
@@ -45,14 +64,12 @@ static __always_inline void upload_report(struct upload *u, const struct flower_
 	u->report.info.base_ms = snd->base_ms;
 }
 
-/* The barriers keep the compiler from guessing the count, and from merging the two reads. */
+/* The barriers keep the compiler from merging the two reads. */
 static __always_inline const struct rate_sample *rate_sample_of(u64 *parameters)
 {
-	const u32 *count = &control_parameters;
 	void *rs;
 
-	barrier_var(count);
-	if (*count == 2)
+	if (loaded(control_parameters) == 2)
 		return (void *)parameters[1];
 	barrier_var(parameters);
 	rs = (void *)parameters[3];
@@ -77,10 +94,12 @@ void flower_control(u64 *parameters)
 
 	ack.sample.target_us = *target_ms * USEC_PER_MSEC;
 	u = upload_of(sk);
-	flower_sender_ack(snd, u ? &u->flower : NULL, &ack, &orders);
+	flower_sender_ack(snd, u ? &u->state.flower : NULL, &ack, &orders);
 	pacer_obey(sk, &orders, ack.unrepaired);
 	if (u && orders.changed)
 		upload_report(u, snd);
+	if (u && orders.round_end)
+		flower_keep_alive(sk, &u->state.alive);
 }
 
 SEC("struct_ops/flower_init")
@@ -89,6 +108,7 @@ void flower_init(u64 *parameters)
 	struct sock *sk = (void *)parameters[0];
 
 	cc_limit_first_flight(sk, flower_first_flight(tcp_min_rtt(tcp_sk(sk))));
+	flower_bound_unsent(sk, 0);
 }
 
 SEC("struct_ops/flower_release")
@@ -103,7 +123,10 @@ void flower_release(u64 *parameters)
 SEC("struct_ops/flower_min_tso")
 u32 flower_min_tso(u64 *parameters)
 {
-	return pacer_before_sending((void *)parameters[0]);
+	struct sock *sk = (void *)parameters[0];
+	u32 least_segs = pacer_before_sending(sk);
+
+	return loaded(has_tso_segs) ? tcp_tso_autosize(sk, least_segs) : least_segs;
 }
 
 SEC("struct_ops/flower_ssthresh")
@@ -127,7 +150,7 @@ u32 flower_undo(u64 *parameters)
 SEC("struct_ops/flower_event")
 void flower_event(u64 *parameters)
 {
-	if ((u32)parameters[1] == CA_EVENT_TX_START)
+	if (loaded(has_tx_start) || (u32)parameters[1] == CA_EVENT_TX_START)
 		cc_restart_after_idle((void *)parameters[0]);
 }
 

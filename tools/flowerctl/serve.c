@@ -73,7 +73,7 @@ int ask_for_job(const struct job *job)
 {
 	const struct sockaddr_un address = { .sun_family = AF_UNIX, .sun_path = SOCKET_PATH };
 	int server = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-	struct request request = { .version = VERSION, .policy = *job->policy };
+	struct request request = { .version = VERSION, .policy = job->policy };
 
 	if (server < 0 || connect(server, (const struct sockaddr *)&address, sizeof(address)))
 		return fail("attaching a BPF program needs root: use sudo, or %s (%s)",
@@ -100,6 +100,11 @@ static bool may_select(const char *cc)
 	return !*cc || !strcmp(cc, "flower") || is_listed(cc, allowed);
 }
 
+static bool is_cap_or_none(__u64 rate_bps)
+{
+	return !rate_bps || is_a_cap(rate_bps);
+}
+
 static int read_request(struct request *request)
 {
 	const struct timeval patience = { .tv_sec = PATIENCE_S };
@@ -112,8 +117,9 @@ static int read_request(struct request *request)
 
 	request->name[JOB_NAME_SIZE - 1] = '\0';
 	policy->cc[CC_NAME_SIZE - 1] = '\0';
-	if (policy->receive >= DOWNLOAD_REFUSED ||
-	    (policy->max_rate_bps && !is_a_cap(policy->max_rate_bps)))
+	memset(policy->invocation, 0, INVOCATION_SIZE);
+	if (policy->receive > DOWNLOAD_OTHER_CC || !is_cap_or_none(policy->max_rate_bps[SEND]) ||
+	    !is_cap_or_none(policy->max_rate_bps[RECEIVE]))
 		return fail("the request to flowerctl.socket makes no sense");
 	if (!may_select(policy->cc))
 		return fail("only root may select '%s'", policy->cc);
@@ -129,16 +135,13 @@ static int check_client(const struct ucred *client)
 	snprintf(path, sizeof(path), "/proc/%d", client->pid);
 	if (stat(path, &process) || process.st_uid != client->uid)
 		return fail("the process that asked has gone");
-	/* The inner policy would win over the one that root has chosen. */
-	if (is_in_job(client->pid))
-		return fail("this process is in the background already: only root can change how");
 	return 0;
 }
 
 int serve_command(const struct options *options)
 {
 	struct request request;
-	struct job job = { .policy = &request.policy };
+	struct job job = {};
 	socklen_t size = sizeof(struct ucred);
 	struct ucred client;
 
@@ -147,6 +150,7 @@ int serve_command(const struct options *options)
 	if (read_request(&request) || check_client(&client))
 		return EXIT_FAILURE;
 
+	job.policy = request.policy;
 	job.pid = client.pid;
 	memcpy(job.name, request.name, sizeof(job.name));
 	if (job_prepare(&job))

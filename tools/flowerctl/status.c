@@ -10,12 +10,19 @@
 #define CLEAR_SCREEN	"\033[H\033[J"
 #define PEER_SIZE	(INET6_ADDRSTRLEN + sizeof("[]:65535"))
 
+static bool keeps_alive(const struct way *way)
+{
+	return way->keeps_alive && way->limit == &rival_limit;
+}
+
 static void print_json_way(const struct way *way)
 {
 	printf("\"controlled\":%s,\"rate_bps\":%.0f", way->cc ? "true" : "false", way->rate_bps);
 	printf(",\"base_rtt_us\":%u,\"qdelay_us\":%u", way->base_us, way->info->qdelay_us);
 	printf(",\"mode\":\"%s\"", way->info->mode == FLOWER_MODE_OWD ? "owd" : "rtt");
 	printf(",\"limit\":\"%s\",\"bytes\":%.0f", way->limit->key, way->total_bytes);
+	printf(",\"silence_us\":%.0f,\"keeps_alive\":%s", way->silence_us,
+	       keeps_alive(way) ? "true" : "false");
 }
 
 static void print_json_row(const struct row *row)
@@ -126,10 +133,13 @@ static void print_table_way(const struct row *row, enum direction direction, int
 	if (way->cc && way->bytes && way->info->window)
 		snprintf(queue, sizeof(queue), "%.0f ms", way->info->qdelay_us / USEC_PER_MSEC);
 
-	printf("%-20s %-*s  %-7s  %-12s %-4s %7.2f %6.0f ms %8s  %s\n", process, peer_width, peer,
+	printf("%-20s %-*s  %-7s  %-12s %-4s %7.2f %6.0f ms %8s  %s", process, peer_width, peer,
 	       way_names[direction], cc, flow->marked ? "LE" : "-",
 	       way->rate_bps / BITS_PER_MBIT, way->base_us / USEC_PER_MSEC, queue,
 	       way->limit->words);
+	if (way->limit == &stalled_limit)
+		printf(" for %.0f s", way->silence_us / USEC_PER_SEC);
+	puts(keeps_alive(way) ? ", but fast enough that the server does not time out" : "");
 }
 
 /* A direction that has never carried more than a request or a reply is left out. */

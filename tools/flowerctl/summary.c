@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * What a job has done.  The summary must be there when "flowerctl run" ends, so with
- * --summary flowerctl stays, as the command's parent, and ends as the command did.
+ * --summary flowerctl stays, as the command's parent, and ends as the command did: see
+ * parent.c.
  */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,16 +18,16 @@
 /* A janitor that has not looked for so long is gone. */
 #define GONE_US		(30 * LOOK_MS * USEC_PER_MSEC)
 
-static const int passed_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 };
-
 static double mean_rate_bps(const struct ledger_way *way, double elapsed_us)
 {
-	return 8 * way->bytes * USEC_PER_SEC / elapsed_us;
+	return way->bytes ? 8 * way->bytes * USEC_PER_SEC / elapsed_us : 0;
 }
 
 /* The last look comes after the end. */
 static double yielding_share(const struct ledger_way *way, double elapsed_us)
 {
+	if (!way->yielding_us)
+		return 0;
 	return way->yielding_us < elapsed_us ? way->yielding_us / elapsed_us : 1;
 }
 
@@ -81,111 +80,107 @@ static void print_json(const struct ledger *ledger, double elapsed_us, int statu
 	puts("}");
 }
 
-static int wait_for_command(pid_t command, const sigset_t *signals)
+/* A line is shorter than the stream's buffer, so a reader finds all of it or nothing. */
+static int write_json(int file, const struct ledger *ledger, double elapsed_us, int status)
 {
-	siginfo_t signal;
-	int status;
+	signal(SIGPIPE, SIG_IGN);
+	dup2(file, STDOUT_FILENO);
+	print_json(ledger, elapsed_us, status);
+	if (!fflush(stdout))
+		return 0;
+	return fail("cannot write the summary: %s", strerror(errno));
+}
 
-	while (waitpid(command, &status, WNOHANG) != command) {
-		/* What the terminal sends has reached the command too. */
-		if (sigwaitinfo(signals, &signal) > 0 && signal.si_signo != SIGCHLD &&
-		    signal.si_code != SI_KERNEL)
-			kill(command, signal.si_signo);
-	}
-	return status;
+struct stream_search {
+	const char	*path;
+	int		*fd;
+};
+
+static void match_stream(int fd, const void *data)
+{
+	const struct stream_search *search = data;
+	char own[32];
+
+	snprintf(own, sizeof(own), "/proc/self/fd/%d", fd);
+	if ((fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY && is_same_file(search->path, own))
+		*search->fd = fd;
+}
+
+/* A file that the caller has opened for us, as a log, is added to.  Any other is emptied. */
+static int open_summary(const char *path)
+{
+	int file, stream = strcmp(path, "-") ? -1 : STDOUT_FILENO;
+
+	if (stream < 0)
+		visit_inherited_fds(match_stream, &(struct stream_search){ path, &stream });
+	file = stream < 0 ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) :
+			    fcntl(stream, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	if (file < 0)
+		return fail("cannot write the summary to '%s': %s", path, strerror(errno));
+	return file;
+}
+
+/* The command @name has not been run. */
+void summary_of_refusal(const char *path, const char *name, int exit_status)
+{
+	int file = open_summary(path);
+	struct ledger ledger = {};
+
+	snprintf(ledger.name, sizeof(ledger.name), "%s", name);
+	if (file >= 0)
+		write_json(file, &ledger, 0, W_EXITCODE(exit_status, 0));
 }
 
 /*
  * A ledger from after the end.  The kernel goes on sending what a program has left in its
  * sockets, so that moves @end_us on, unless someone loses patience.
  */
-static bool wait_for_ledger(const char *cgroup, struct ledger *ledger, double *end_us,
-			    const sigset_t *signals, bool patient)
+static bool wait_for_ledger(const char *cgroup, struct ledger *ledger, double *end_us, bool patient)
 {
 	const struct timespec pause = { .tv_nsec = POLL_NS };
+	sigset_t impatience;
 
+	sigemptyset(&impatience);
+	sigaddset(&impatience, SIGHUP);
+	sigaddset(&impatience, SIGINT);
+	sigaddset(&impatience, SIGQUIT);
+	sigaddset(&impatience, SIGTERM);
 	while (ledger_read(cgroup, ledger) && now_us() - *end_us < GONE_US) {
-		int number;
-
 		if (ledger->look_us > *end_us) {
 			if (!ledger->is_draining || !patient)
 				return true;
 			*end_us = ledger->look_us;
 		}
-		number = sigtimedwait(signals, NULL, &pause);
-		patient &= number < 0 || number == SIGCHLD;
+		patient &= sigtimedwait(&impatience, NULL, &pause) < 0;
 	}
 	return false;
 }
 
-static noreturn void end_as(int status)
+static noreturn void report_end(const char *cgroup, int file, int status)
 {
-	const struct rlimit no_core = {};
-	sigset_t none;
-
-	if (WIFSIGNALED(status)) {
-		setrlimit(RLIMIT_CORE, &no_core);
-		signal(WTERMSIG(status), SIG_DFL);
-		raise(WTERMSIG(status));
-		sigemptyset(&none);
-		sigprocmask(SIG_SETMASK, &none, NULL);
-	}
-	exit(WEXITSTATUS(status));
-}
-
-static noreturn void supervise(pid_t command, const char *cgroup, int file, const sigset_t *signals)
-{
-	int status = wait_for_command(command, signals);
 	double end_us = now_us();
 	struct ledger ledger;
 	int error = 0;
 
-	if (!wait_for_ledger(cgroup, &ledger, &end_us, signals, !WIFSIGNALED(status))) {
+	if (!wait_for_ledger(cgroup, &ledger, &end_us, !WIFSIGNALED(status)))
 		error = fail("no summary: the process that kept the job's figures has been killed");
-	} else if (file < 0) {
+	else if (file < 0)
 		summary_print(&ledger, end_us - ledger.start_us);
-	} else {
-		dup2(file, STDOUT_FILENO);
-		print_json(&ledger, end_us - ledger.start_us, status);
-		if (fflush(stdout))
-			error = fail("cannot write the summary: %s", strerror(errno));
-	}
-	end_as(error && !status ? W_EXITCODE(EXIT_FAILURE, 0) : status);
+	else
+		error = write_json(file, &ledger, end_us - ledger.start_us, status);
+	parent_end_as(error && !status ? W_EXITCODE(EXIT_FAILURE, 0) : status);
 }
 
 /* From inside the job.  It returns only in the child, which is to become the command. */
 int summary_supervise(const char *path)
 {
-	int file = path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
-	sigset_t signals, inherited_mask;
-	sighandler_t inherited;
+	int file = path ? open_summary(path) : -1, status, role;
 	char cgroup[PATH_MAX];
-	pid_t command;
 
-	if (path && file < 0)
-		return fail("cannot write the summary to '%s': %s", path, strerror(errno));
-	if (cgroup_of(getpid(), cgroup))
+	if ((path && file < 0) || cgroup_of(getpid(), cgroup))
 		return -1;
-
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGCHLD);
-	for (size_t i = 0; i < ARRAY_SIZE(passed_signals); i++)
-		sigaddset(&signals, passed_signals[i]);
-	sigprocmask(SIG_BLOCK, &signals, &inherited_mask);
-	inherited = signal(SIGCHLD, SIG_DFL);
-
-	command = fork();
-	if (command < 0)
-		return fail("cannot start a process: %s", strerror(errno));
-	if (command) {
-		close_inherited_fds();
-		signal(SIGPIPE, SIG_IGN);
-		supervise(command, cgroup, file, &signals);
-	}
-
-	/* SIGKILL cannot be passed on. */
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	signal(SIGCHLD, inherited);
-	sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
-	return 0;
+	role = parent_stay(&status);
+	if (role > 0)
+		report_end(cgroup, file, status);
+	return role;
 }

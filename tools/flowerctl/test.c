@@ -20,6 +20,9 @@
 /* For the server to listen again, and for the queue to drain. */
 #define PAUSE_S		3
 
+/* A link may be a little faster than its name. */
+#define RATE_MARGIN	1.2
+
 static const struct {
 	const char	*name;
 	bool		flower;
@@ -46,7 +49,7 @@ static int open_background_socket(const struct policy *policy, int family)
 	char home[PATH_MAX], cgroup[PATH_MAX];
 	int sock = -1;
 
-	if (cgroup_of(getpid(), home) || cgroup_create(getpid(), cgroup))
+	if (cgroup_of(getpid(), home) || cgroup_create(home, cgroup))
 		return -1;
 
 	if (policy_attach(policy, cgroup) && !cgroup_join(cgroup, getpid())) {
@@ -65,14 +68,9 @@ static int open_background_socket(const struct policy *policy, int family)
 static int open_cubic_socket(int family)
 {
 	int sock = socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	char cc[CC_NAME_SIZE] = "cubic";
-	socklen_t size = sizeof(cc) - 1;
 
-	if (sock < 0 || setsockopt(sock, IPPROTO_TCP, TCP_CONGESTION, cc, strlen(cc)) ||
-	    getsockopt(sock, IPPROTO_TCP, TCP_CONGESTION, cc, &size))
+	if (sock < 0 || setsockopt(sock, IPPROTO_TCP, TCP_CONGESTION, "cubic", strlen("cubic")))
 		return fail("cannot open a socket with CUBIC: %s", strerror(errno));
-	if (strcmp(cc, "cubic"))
-		return fail("the test needs a rival, so it cannot itself run in the background");
 	return sock;
 }
 
@@ -88,6 +86,13 @@ static int open_streams(const struct trial *trial, enum phase phase, struct iper
 	return test->stream[0] < 0 || test->stream[test->streams - 1] < 0 ? -1 : 0;
 }
 
+static int refuse_faster_link(const struct trial *trial, bool download)
+{
+	return fail("the way %s is faster than --rate, so the test has stopped after %.0f MB: %s",
+		    download ? "down" : "up", trial->moved_bytes / 1e6,
+		    "give both rates, as in --rate 2Mbit:20Mbit");
+}
+
 static int run_phase(struct trial *trial, bool download, enum phase phase, struct figures *figures)
 {
 	double half_us = trial->options->phase_us / 2, start_us, left_us;
@@ -95,6 +100,8 @@ static int run_phase(struct trial *trial, bool download, enum phase phase, struc
 		.server = trial->peer.chosen,
 		.download = download,
 		.seconds = 2 * half_us / USEC_PER_SEC,
+		.most_bytes = RATE_MARGIN * trial->options->rate_bps[download ? RECEIVE : SEND] / 8 *
+			      trial->options->phase_us / USEC_PER_SEC,
 	};
 	double bytes[IPERF_MAX_STREAMS], rate_bps[IPERF_MAX_STREAMS];
 	struct ping loaded = {};
@@ -117,6 +124,11 @@ static int run_phase(struct trial *trial, bool download, enum phase phase, struc
 
 		rate_bps[i] = 8 * (total - bytes[i]) * USEC_PER_SEC / (now_us() - start_us);
 		trial->moved_bytes += total;
+	}
+
+	if (iperf_was_cut(&test)) {
+		trial->moved_bytes += test.most_bytes;
+		return refuse_faster_link(trial, download);
 	}
 
 	*figures = (struct figures){
@@ -171,11 +183,13 @@ static void announce(const struct options *options)
 
 	printf("This fills the link for %.0f s %s, and moves about ", seconds,
 	       options->given & OPT_ONLY ? "one way" : "each way");
-	if (options->rate_bps)
-		printf("%.0f MB a way at %g Mbit/s.\n", seconds * options->rate_bps / 8e6,
-		       options->rate_bps / BITS_PER_MBIT);
+	if (options->given & OPT_RATE)
+		printf("%.0f MB up and %.0f MB down.\n",
+		       *options->policy.cc ? seconds * options->rate_bps[SEND] / 8e6 : 0,
+		       options->policy.receive == DOWNLOAD_STEERED ?
+		       seconds * options->rate_bps[RECEIVE] / 8e6 : 0);
 	else
-		printf("%.0f MB a way for each Mbit/s.\n", seconds / 8);
+		printf("%.0f MB for each Mbit/s of each way.  --rate sets a limit.\n", seconds / 8);
 }
 
 static int try_link(struct trial *trial)
@@ -203,6 +217,18 @@ static int try_link(struct trial *trial)
 	return upload && download ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+static int check_outside_jobs(void)
+{
+	struct found_policy found;
+	char home[PATH_MAX];
+
+	if (cgroup_of(getpid(), home))
+		return -1;
+	if (policy_find(home, true, &found))
+		return fail("the test needs a rival, so it cannot itself run in the background");
+	return 0;
+}
+
 int test_command(const struct options *given)
 {
 	struct options options = *given;
@@ -215,7 +241,7 @@ int test_command(const struct options *given)
 
 	setlinebuf(stdout);
 	prepare_for_helpers();
-	if (controller_hold(&options.policy) < 0)
+	if (controller_hold(&options.policy) < 0 || check_outside_jobs())
 		return EXIT_FAILURE;
 	if (!peer_reach(&trial.peer, options.peer_host, options.peer_port)) {
 		fail("%s", trial.peer.error);

@@ -69,6 +69,11 @@ void print_json_string(const char *text)
 	putchar('"');
 }
 
+bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
 /* The words of @list are separated by spaces. */
 bool is_listed(const char *word, const char *list)
 {

@@ -1,52 +1,82 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Quantities as people type them: 10Mbit, 10 Mbit/s, 10mbps, 0.6s, 600 MS. */
+/* Quantities as people type them: 10Mbit, 10 Mb/s, 500kB/s, 1.5M, 0.6s, 600 MS. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "flowerctl.h"
 
-struct unit {
-	const char	*name;
-	double		factor;
-};
+static const char prefixes[] = "kmg";
 
-static const struct unit rate_units[] = {
-	{ "bit",  1 },   { "bit/s",  1 },   { "bps",  1 },
-	{ "kbit", 1e3 }, { "kbit/s", 1e3 }, { "kbps", 1e3 },
-	{ "mbit", 1e6 }, { "mbit/s", 1e6 }, { "mbps", 1e6 },
-	{ "gbit", 1e9 }, { "gbit/s", 1e9 }, { "gbps", 1e9 },
-	{}
-};
-
-static const struct unit time_units[] = {
-	{ "us", 1 }, { "ms", USEC_PER_MSEC }, { "s", USEC_PER_SEC },
-	{}
-};
-
-static double parse_quantity(const char *text, const struct unit *unit)
+/* Returns the unit that follows the number, or NULL. */
+static const char *split(const char *text, double *number)
 {
 	char *end;
-	double number = strtod(text, &end);
 
+	*number = strtod(text, &end);
 	/* strtod() also takes signs, hexadecimal, "inf" and "nan". */
-	if (end != text + strspn(text, "0123456789."))
-		return 0;
-
-	end += strspn(end, " ");
-	for (; unit->name; unit++) {
-		if (!strcasecmp(end, unit->name))
-			return number * unit->factor;
-	}
-	return 0;
+	if (end == text || end != text + strspn(text, "0123456789."))
+		return NULL;
+	return end + strspn(end, " ");
 }
 
-double parse_rate_bps(const char *text)
+static bool is_one_of(const char *word, const char *list)
 {
-	return parse_quantity(text, rate_units);
+	char lower[16] = "";
+
+	for (size_t i = 0; word[i] && i < sizeof(lower) - 1; i++)
+		lower[i] = tolower((unsigned char)word[i]);
+	return is_listed(lower, list);
+}
+
+/*
+ * Only the case of the letter tells a bit from a byte, and tc and rsync ignore case: their
+ * "kbps" and "kb" are bytes.  So a small b is a bit only where its writer has used capitals too.
+ */
+static enum rate_meaning meaning_of(const char *prefix, const char *unit)
+{
+	if (is_one_of(unit, "bit bits bit/s bits/s bit/sec bits/sec"))
+		return RATE_BITS;
+	if (is_one_of(unit, "byte bytes byte/s bytes/s byte/sec bytes/sec") ||
+	    is_listed(unit, "B B/s B/S B/sec Bps"))
+		return RATE_BYTES;
+	if (is_listed(unit, "bps b/s b/sec") && prefix != unit && isupper((unsigned char)*prefix))
+		return RATE_BITS;
+	if (!*unit)
+		return prefix == unit ? RATE_EITHER : RATE_BARE;
+	return is_one_of(unit, "b b/s b/sec bps") ? RATE_EITHER : RATE_UNKNOWN;
+}
+
+struct rate parse_rate(const char *text)
+{
+	struct rate rate = {};
+	const char *prefix = split(text, &rate.number), *unit = prefix, *power;
+	bool is_binary;
+
+	if (!prefix)
+		return rate;
+	power = *prefix ? strchr(prefixes, tolower((unsigned char)*prefix)) : NULL;
+	unit += !!power;
+	is_binary = power && tolower((unsigned char)*unit) == 'i';
+	unit += is_binary;
+
+	rate.meaning = meaning_of(prefix, unit);
+	rate.prefix = !power ? "" : (const char *[]){ "k", "M", "G" }[power - prefixes];
+	rate.bps = rate.number * (rate.meaning == RATE_BITS ? 1 : 8);
+	for (int i = 0; power && i <= power - prefixes; i++)
+		rate.bps *= is_binary || rate.meaning == RATE_BARE ? 1024 : 1000;
+	return rate;
 }
 
 double parse_time_us(const char *text)
 {
-	return parse_quantity(text, time_units);
+	double number;
+	const char *unit = split(text, &number) ?: "";
+
+	if (!strcasecmp(unit, "s"))
+		return number * USEC_PER_SEC;
+	if (!strcasecmp(unit, "ms"))
+		return number * USEC_PER_MSEC;
+	return strcasecmp(unit, "us") ? 0 : number;
 }

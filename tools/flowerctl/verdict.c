@@ -38,10 +38,14 @@ static const char *why_it_does_not_yield(const struct outcome *outcome)
 static const char *fault(const struct outcome *outcome, double use, double kept)
 {
 	const struct figures *alone = &outcome->phase[FLOWER_ALONE];
+	const struct figures *both = &outcome->phase[BOTH];
 
 	if (outcome->proxied)
 		return "A proxy answers TCP in the server's place, and hides the link.\n"
 		       "  Use a UDP tunnel such as WireGuard, or turn off the modem's proxy.";
+	if (kept < GOOD_KEPT && both->flower_bps < (1 - GOOD_KEPT) * both->cubic_bps)
+		return "CUBIC was slower beside flower, by more than flower took.  If the link's rate\n"
+		       "  varies, or CUBIC needs longer to fill it, repeat with a longer --time.";
 	if (kept < GOOD_KEPT)
 		return why_it_does_not_yield(outcome);
 	if (alone->delay_us > GOOD_DELAY_US)
@@ -51,17 +55,14 @@ static const char *fault(const struct outcome *outcome, double use, double kept)
 	return NULL;
 }
 
-/*
- * Returns whether it works.  The link's capacity is the best that any phase got, and
- * CUBIC alone may not have got it.  So CUBIC has lost only what flower has taken.
- */
+/* Returns whether it works.  The link's capacity is the best that any phase got. */
 bool print_verdict(const struct outcome *outcome)
 {
 	const struct figures *both = &outcome->phase[BOTH];
 	double flower_bps = outcome->phase[FLOWER_ALONE].flower_bps;
 	double cubic_bps = outcome->phase[CUBIC_ALONE].cubic_bps;
 	double together_bps = both->flower_bps + both->cubic_bps;
-	double use, kept, due_bps;
+	double use, kept;
 	const char *words;
 
 	if (!cubic_bps || !together_bps) {
@@ -69,8 +70,7 @@ bool print_verdict(const struct outcome *outcome)
 		return false;
 	}
 	use = flower_bps / greater(greater(flower_bps, cubic_bps), together_bps);
-	due_bps = together_bps < cubic_bps ? together_bps : cubic_bps;
-	kept = both->cubic_bps / greater(due_bps, both->cubic_bps);
+	kept = both->cubic_bps / greater(cubic_bps, both->cubic_bps);
 	printf("  flower uses %.0f %% of the idle link, and CUBIC keeps %.0f %% beside it.\n",
 	       100 * use, 100 * kept);
 

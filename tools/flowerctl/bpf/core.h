@@ -23,8 +23,6 @@ APART(one_way_delay_us, (struct one_way *w, const struct flower_sample *s, u32 e
 
 #include "core/flower/model.h"
 
-APART(model_bdp, (const struct flower_model *m), (m), m)
-#define model_bdp model_bdp_apart
 APART_VOID(model_update, (struct flower_model *m, const struct flower_sample *s), (m, s), m && s)
 #define model_update model_update_apart
 APART_VOID(model_sum_up, (struct flower_model *m, const struct flower_sample *s, u32 window),

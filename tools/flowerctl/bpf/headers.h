@@ -75,9 +75,12 @@ static __always_inline bool headers_option(struct __sk_buff *skb, const struct h
 	struct options options = {};
 	u32 at;
 
+	/* As one test of a range, the verifier of Linux 7.2 would not see the lower bound. */
 	barrier_var(bytes);
-	if (bytes < length || bytes > TCP_OPTIONS_BYTES ||
-	    bpf_skb_load_bytes(skb, h->options_at, &options, bytes))
+	if (bytes > TCP_OPTIONS_BYTES)
+		return false;
+	barrier_var(bytes);
+	if (bytes < length || bpf_skb_load_bytes(skb, h->options_at, &options, bytes))
 		return false;
 	at = options_find(&options, bytes, kind, length);
 	return at && !bpf_skb_load_bytes(skb, h->options_at + at, value, length - 2);

@@ -18,6 +18,7 @@ static __always_inline void download_report(struct download *d)
 	const struct receiver *r = &d->receiver;
 
 	d->report.info = r->report;
+	d->report.keeps_alive = receiver_keeps_alive(r);
 	d->report.base_us = r->forward.least_us;
 	d->report.wanted_bytes = r->window_bytes;
 	d->report.offered_bytes = receiver_offered_bytes(r);

@@ -17,6 +17,8 @@
 #define TCPF_SYN_SENT		BIT(2)
 #define TCPF_SYN_RECV		BIT(3)
 #define ICSK_CA_PRIV_SIZE	104
+#define SOL_TCP			6
+#define TCP_NOTSENT_LOWAT	25
 
 enum { TCP_CA_CWR = 2, TCP_CA_Recovery, TCP_CA_Loss };
 enum { CA_EVENT_TX_START };
@@ -28,6 +30,8 @@ struct net {
 	struct netns_ipv4 {
 		u8	sysctl_tcp_slow_start_after_idle;
 		u8	sysctl_tcp_min_tso_segs;
+		u8	sysctl_tcp_tso_rtt_log;
+		u32	sysctl_tcp_notsent_lowat;
 	} ipv4;
 };
 
@@ -41,6 +45,8 @@ struct sock {
 	unsigned long	sk_pacing_rate;
 	unsigned long	sk_max_pacing_rate;
 	u32		sk_pacing_status;
+	u32		sk_gso_max_size;
+	u8		sk_pacing_shift;
 };
 
 struct inet_connection_sock {
@@ -53,7 +59,7 @@ struct tcp_sock {
 	u64	tcp_mstamp, tcp_wstamp_ns, tcp_clock_cache, bytes_acked;
 	u32	snd_cwnd, snd_cwnd_clamp, snd_ssthresh, prior_cwnd, snd_una, mss_cache;
 	u32	packets_out, max_packets_out, sacked_out, lost_out, retrans_out, delivered;
-	u32	data_segs_in, data_segs_out, lsndtime, srtt_us;
+	u32	data_segs_in, data_segs_out, lsndtime, srtt_us, write_seq, notsent_lowat;
 	u8	is_cwnd_limited:1;
 	struct minmax {
 		struct minmax_sample {
@@ -88,6 +94,12 @@ struct tcp_congestion_ops {
 	void	(*cwnd_event)(u64 *parameters);
 };
 
+/* Later kernels' names for two of those callbacks.  send.c finds the words here. */
+struct later_callbacks {
+	u8	tso_segs;
+	u8	cwnd_event_tx_start;
+};
+
 /* BPF reads and writes a field once anyway. */
 #define READ_ONCE(field)		(field)
 #define WRITE_ONCE(field, value)	((field) = (value))
@@ -115,6 +127,23 @@ static inline bool tcp_in_cwnd_reduction(const struct sock *sk)
 	u8 state = cc_bitfield(inet_csk(sk), icsk_ca_state);
 
 	return state == TCP_CA_CWR || state == TCP_CA_Recovery;
+}
+
+static inline void cc_write_lowat(struct sock *sk, u32 bytes)
+{
+	bpf_setsockopt(sk, SOL_TCP, TCP_NOTSENT_LOWAT, &bytes, sizeof(bytes));
+}
+
+/* What the stack's function of this name would choose: a millisecond, and more on a short path. */
+static inline u32 tcp_tso_autosize(const struct sock *sk, u32 least_segs)
+{
+	u32 distance = tcp_min_rtt(tcp_sk(sk)) >> sock_net(sk)->ipv4.sysctl_tcp_tso_rtt_log;
+	u64 bytes = sk->sk_pacing_rate >> sk->sk_pacing_shift;
+
+	if (distance < 32)
+		bytes += sk->sk_gso_max_size >> distance;
+	return max_t(u32, min_t(u64, bytes, sk->sk_gso_max_size) / tcp_sk(sk)->mss_cache,
+		     least_segs);
 }
 
 #endif /* BPF_TCP_H */

@@ -5,7 +5,8 @@
  *
  * TCP advertises the least of our clamp and what its buffer has room for, and never
  * moves the right edge back.  The clamp is set for each segment that leaves, since
- * the tuning of the buffer overwrites it.
+ * the tuning of the buffer overwrites it, and so may the program.  Whatever they wrote
+ * last stays an upper bound, as it would be without us.
  *
  * Include core/receiver/receiver.h first, and define DOWNLOAD_CONTROLLER as the type of
  * the controller's state.
@@ -20,10 +21,15 @@
 #define TCPOPT_TIMESTAMP	8
 #define TCPOLEN_TIMESTAMP	10
 
+/* The kernel raises a clamp to half of SOCK_MIN_RCVBUF, which is less than this. */
+#define LEAST_EXACT_CLAMP	2048
+
 /**
  * struct download - the receiving side of a socket
  * @report: for flowerctl
  * @is_busy: a CPU is taking in a segment
+ * @set_clamp_bytes: TCP_WINDOW_CLAMP as we left it
+ * @found_clamp_bytes: as someone else last wrote it; 0 if nobody has
  * @scale: one more than our window scale; 0 if unknown
  * @is_open: the handshake is done, and the rest is valid
  * @receiver: the back end
@@ -34,6 +40,8 @@
 struct download {
 	struct download_report	report;
 	u64			is_busy;
+	u32			set_clamp_bytes;
+	u32			found_clamp_bytes;
 	u8			scale;
 	bool			is_open;
 	struct receiver		receiver;
@@ -55,11 +63,32 @@ static __always_inline struct download *download_of(void *sk, __u64 flags)
 	return sk ? bpf_sk_storage_get(&downloads, sk, NULL, flags) : NULL;
 }
 
-static __always_inline void window_clamp(struct bpf_sock_ops *ops, const struct download *d,
-					 u32 bytes)
+static __always_inline void window_clamp(struct bpf_sock_ops *ops, struct download *d, u32 bytes)
 {
-	bytes = min(bytes, d->report.own_clamp_bytes ?: U32_MAX);
-	set_int(ops, IPPROTO_TCP, TCP_WINDOW_CLAMP, min(bytes, RECEIVER_WINDOW_MAX));
+	u32 found_bytes = get_int(ops, IPPROTO_TCP, TCP_WINDOW_CLAMP);
+
+	if (found_bytes != d->set_clamp_bytes)
+		d->found_clamp_bytes = found_bytes;
+	bytes = min(bytes, d->found_clamp_bytes ?: U32_MAX);
+	bytes = min(min(bytes, d->report.own_clamp_bytes ?: U32_MAX), RECEIVER_WINDOW_MAX);
+	if (bytes != found_bytes)
+		set_int(ops, IPPROTO_TCP, TCP_WINDOW_CLAMP, bytes);
+	d->set_clamp_bytes = bytes < LEAST_EXACT_CLAMP ? get_int(ops, IPPROTO_TCP, TCP_WINDOW_CLAMP) :
+							 bytes;
+}
+
+/* Before the handshake only the program sets a clamp, and that bounds the window scale. */
+static __always_inline void window_prepare(struct bpf_sock_ops *ops, enum download_control control)
+{
+	struct download *d = download_of(ops->sk, BPF_SK_STORAGE_GET_F_CREATE);
+	u32 found_bytes = get_int(ops, IPPROTO_TCP, TCP_WINDOW_CLAMP);
+
+	if (!d)
+		return;
+	if (found_bytes != d->set_clamp_bytes)
+		d->report.own_clamp_bytes = found_bytes;
+	if (control == DOWNLOAD_STEERED)
+		window_clamp(ops, d, RECEIVER_WINDOW_MAX);
 }
 
 /* A socket can connect again, and then keeps only what was settled before the handshake. */
@@ -112,8 +141,6 @@ static __always_inline void window_open(struct bpf_sock_ops *ops, enum download_
 	if (ops->op == BPF_SOCK_OPS_PASSIVE_ESTABLISHED_CB)
 		window_note_synack(ops, &d->receiver);
 	d->is_open = true;
-	bpf_sock_ops_cb_flags_set(ops, ops->bpf_sock_ops_cb_flags |
-				  BPF_SOCK_OPS_WRITE_HDR_OPT_CB_FLAG);
 }
 
 /* @most_bytes is the window that --max-rate allows, or U32_MAX. */
@@ -127,7 +154,8 @@ static __always_inline void window_sockops(struct bpf_sock_ops *ops, enum downlo
 		/* The last hook before TCP chooses the window.  Less than a packet would stall. */
 		d = download_of(ops->sk, 0);
 		if (d && d->is_open)
-			most_bytes = min(most_bytes, receiver_window(&d->receiver, ops->rcv_nxt));
+			most_bytes = min(max(most_bytes, d->receiver.alive.owed_bytes),
+					 receiver_window(&d->receiver, ops->rcv_nxt));
 		if (d && most_bytes != U32_MAX)
 			window_clamp(ops, d, max_t(u32, most_bytes, ops->mss_cache));
 		break;
@@ -137,30 +165,15 @@ static __always_inline void window_sockops(struct bpf_sock_ops *ops, enum downlo
 		break;
 	case BPF_SOCK_OPS_TCP_CONNECT_CB:
 	case BPF_SOCK_OPS_TCP_LISTEN_CB:
-		/* Before the handshake, the clamp bounds the window scale. */
-		d = download_of(ops->sk, BPF_SK_STORAGE_GET_F_CREATE);
-		if (d && control == DOWNLOAD_STEERED)
-			window_clamp(ops, d, RECEIVER_WINDOW_MAX);
+		window_prepare(ops, control);
 		break;
 	case BPF_SOCK_OPS_ACTIVE_ESTABLISHED_CB:
 	case BPF_SOCK_OPS_PASSIVE_ESTABLISHED_CB:
+		bpf_sock_ops_cb_flags_set(ops, ops->bpf_sock_ops_cb_flags |
+					  BPF_SOCK_OPS_WRITE_HDR_OPT_CB_FLAG);
 		window_open(ops, control);
 		break;
 	}
-}
-
-struct clamp_option {
-	int	bytes;
-} ATTRIBUTE(packed);
-
-/* The program is setting TCP_WINDOW_CLAMP, which we would overwrite. */
-static __always_inline void window_keep_own_clamp(struct bpf_sockopt *call)
-{
-	struct download *d = download_of(call->sk, BPF_SK_STORAGE_GET_F_CREATE);
-	const struct clamp_option *value = call->optval;
-
-	if (d && (void *)(value + 1) <= call->optval_end && call->optlen >= (int)sizeof(*value))
-		d->report.own_clamp_bytes = max_t(int, value->bytes, 0);
 }
 
 #endif /* BPF_WINDOW_H */
