@@ -11,7 +11,7 @@ clean:
 	rm -f -- *.o *.ko *.mod *.mod.c .*.cmd .*.d .*.o Module.symvers modules.order
 	rm -f -- published/*.o published/.*.cmd published/.*.d
 
-demo lint torture bench mutate ablate downloads:
+demo lint torture bench mutate ablate downloads platforms:
 	@scripts/$@
 
 check:
@@ -43,6 +43,7 @@ help:
 	@echo 'make field        run it on real links and traffic, with recordings in TRACES=DIR'
 	@echo '                  SERVER=cubic makes either card one of downloads'
 	@echo 'make downloads    try apt-get, curl, rsync and rclone beside web pages'
+	@echo 'make platforms    try every kernel and clang that Debian offers'
 	@echo 'make papers       repeat the experiments of the papers: ONLY=name, FULL=1'
 	@echo 'make ablate       measure what each mechanism of flower buys'
 	@echo 'make bench        count instructions beside cubic and bbr'
@@ -52,4 +53,4 @@ help:
 -include packaging/install.mk
 
 .PHONY: all modules clean demo check check-long lint torture bench mutate ablate downloads
-.PHONY: score field papers help
+.PHONY: platforms score field papers help

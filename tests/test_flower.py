@@ -83,6 +83,13 @@ def test_flows_whose_trains_are_never_timed_still_give_way(tmp_path):
     assert api.metric(result, "share", "flower", 40, 80) < 25
 
 
+def test_each_of_a_crowd_keeps_the_least_speed_that_apache_asks_for(tmp_path):
+    case = api.load(scenario_path("rival-32-beside-cubic-land"))
+    (result,) = api.run(case.set({"repeats": 1, "seed": SEEDS[0]}), tmp_path, jobs=1, quiet=True)
+    uses = [api.metric(result, "use", f"background.{flow}", 120, 240) for flow in range(1, 33)]
+    assert min(uses) / 100 * 9.65e6 / 8 >= 500
+
+
 def test_a_sender_that_pauses_comes_back_paced(tmp_path):
     """The pause is too short for an idle restart, so the whole window is open at once."""
     document = {

@@ -12,8 +12,8 @@
 
 #include "core/alive/deadline.h"
 
-/* tcp_sndbuf_expand() gives a packet up to six times its size, and slow start doubles cwnd. */
-#define ALIVE_BUFFER_WINDOWS	12
+/* tcp_sndbuf_expand() gives a packet of cwnd up to nine times its size, and cwnd is twice ours. */
+#define ALIVE_BUFFER_WINDOWS	18
 /* The default of tcp_wmem. */
 #define ALIVE_BUFFER_MAX	(4 << 20)
 /* sk_stream_write_space() wakes the writer when this part is free. */

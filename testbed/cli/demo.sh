@@ -42,6 +42,8 @@ transfer() {
 	done
 	[ "$start" -eq 0 ] || read -r -u "$begun"
 	sleep "$start"
+	# A namespace's default must be one that is open to all, which the first one's default is.
+	nsenter --target 1 --net sysctl --quiet net.ipv4.tcp_congestion_control="$sender"
 	# Sockets keep the controller that was the default when they were made.
 	sysctl --quiet net.ipv4.tcp_congestion_control="$sender"
 	iperf3 --client "$RECEIVER" --port "$port" --time "$seconds" --verbose --interval 0 |

@@ -2,12 +2,15 @@
 """The options that several commands share, and what they do to a scenario."""
 
 import argparse
+import itertools
 import os
 import re
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ..errors import ScenarioError
 from ..guest import BOOTABLE
 from ..run import backends
 from ..run.backends import Backend
@@ -15,7 +18,7 @@ from ..run.experiment import Experiment, load
 from ..spec import document, fields
 from ..spec.link import QUEUES
 from ..spec.presets import PRESETS
-from ..spec.units import seconds
+from ..spec.units import doubt_about, seconds
 
 T = TypeVar("T")
 # Flag: the key that it sets, and its help
@@ -136,6 +139,32 @@ def add_batch_options(parser: argparse.ArgumentParser) -> None:
     add("--only-run", type=typed(fields.whole(1, 10**7)), metavar="N", help="do just the Nth run")
 
 
+def doubts(value: Any, key: str = "") -> Iterator[str]:
+    """About each rate or size in `value` that could be bits or bytes."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from doubts(item, f"{key}.{name}".lstrip("."))
+    elif isinstance(value, list):
+        for item in value:
+            yield from doubts(item, key)
+    elif key.rpartition(".")[2] not in ("name", "description") and (doubt := doubt_about(value)):
+        yield f"{key}: {doubt}"
+
+
+def without_doubt(typed_values: dict[str, Any]) -> dict[str, Any]:
+    for doubt in doubts(typed_values):
+        raise ScenarioError(f"command line: {doubt}")
+    return typed_values
+
+
+def load_noting_doubt(path: Path) -> Experiment:
+    """A stored file must keep its meaning, so it is not refused."""
+    experiment = load(path)
+    for doubt in itertools.islice(doubts(experiment.values), 1):
+        print(f"{path}: {doubt}.  In a file, bps is bits and b is bytes.", file=sys.stderr)
+    return experiment
+
+
 def backend_of(options: argparse.Namespace) -> Backend:
     return Backend.choose(options.backend, options.kernel, options.real_time, options.timeout)
 
@@ -153,9 +182,9 @@ def scenarios(
     options: argparse.Namespace, files: Sequence[Path], defaults: dict[str, Any]
 ) -> list[Experiment]:
     found = []
-    for experiment in [load(path) for path in files] or [from_flags(options, defaults)]:
+    for experiment in [load_noting_doubt(path) for path in files] or [from_flags(options, defaults)]:
         given = {key: getattr(options, flag) for flag, (key, _) in SHORTCUTS.items()}
-        changes = {key: value for key, value in given.items() if value is not None}
+        changes = without_doubt({key: value for key, value in given.items() if value is not None})
         labels = dict(changes)
         if not files:
             labels.pop("link.preset", None)  # it is in the name, as the flows are
@@ -181,7 +210,7 @@ def adjusted(experiment: Experiment, options: argparse.Namespace) -> Experiment:
     """With the common and batch options applied.  Labels keep the results of variants apart."""
     labels = {key.lower(): text for key, text in options.set}
     labels |= {f"parameters.{name.lower()}": text for name, text in options.param}
-    changes = {key: value_of(text) for key, text in labels.items()}
+    changes = without_doubt({key: value_of(text) for key, text in labels.items()})
     if options.module:
         folders = [str(Path(folder).resolve()) for folder in options.module]
         changes["modules"] = extended(experiment, "modules", folders)
@@ -192,4 +221,4 @@ def adjusted(experiment: Experiment, options: argparse.Namespace) -> Experiment:
         key: value_of(text) if text.startswith("[") else [item.strip() for item in text.split(",")]
         for key, text in getattr(options, "sweep", [])
     }
-    return experiment.set(changes).sweep(swept).label(**labels)
+    return experiment.set(changes).sweep(without_doubt(swept)).label(**labels)

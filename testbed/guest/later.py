@@ -38,4 +38,4 @@ def newest() -> tuple[str, Archive]:
 def build_root(release: str, archive: Archive) -> Path:
     """A system with this kernel's headers, and the compiler that they name."""
     backport = "/trixie-backports" if archive.release == "trixie" else ""
-    return roots.root_with(archive, ["make", f"linux-headers-{release}{backport}"])
+    return roots.root_with(archive, ["make", "gcc", f"linux-headers-{release}{backport}"])

@@ -9,7 +9,13 @@ from dataclasses import dataclass
 PACKET_BYTES = 1500  # rates and buffers count whole IP packets
 PAYLOAD_BYTES = 1448  # less the IP and TCP headers, with timestamps
 
-NUMBER_AND_UNIT = re.compile(r"([-+]?(?:\d[\d_]*+\.?+\d*+|\.\d++)(?:e[-+]?\d++)?)\s*+([^\d.,]*+)")
+NUMBER = r"[-+]?(?:\d[\d_]*+\.?+\d*+|\.\d++)(?:[eE][-+]?\d++)?"
+NUMBER_AND_UNIT = re.compile(rf"({NUMBER})\s*+([^\d.,]*+)")
+# Only the case of a letter tells a bit from a byte, and tc and rsync ignore case: their "kbps"
+# is bytes.  So a small b is a bit only where its writer has used capitals too.
+BYTES_A_SECOND = re.compile(r"([kKmMgGtT][iI]?)?B(?:ps|/[sS]|/sec)")
+BITS_A_SECOND = re.compile(r"([KMGT]i?)b(?:ps|/s|/sec)")
+PREFIX = re.compile(r"([kmgt]?)i?(?:b|b/s|b/sec|bps)?", re.IGNORECASE)
 DECIMAL = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 BINARY = {"ki": 2.0**10, "mi": 2.0**20, "gi": 2.0**30}
 
@@ -22,14 +28,43 @@ def prefixed(prefixes: Mapping[str, float], names: str) -> dict[str, float]:
     return {prefix + name: scale for prefix, scale in prefixes.items() for name in names.split()}
 
 
-def split(value: object) -> tuple[float, str] | None:
-    """The number and its unit, in lower case and without spaces."""
+def as_typed(value: object) -> tuple[float, str] | None:
+    """The number and its unit, without spaces."""
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         return None
-    match = NUMBER_AND_UNIT.fullmatch(unicodedata.normalize("NFKC", str(value)).strip().lower())
+    match = NUMBER_AND_UNIT.fullmatch(unicodedata.normalize("NFKC", str(value)).strip())
     if not match:
         return None
     return float(match[1].replace("_", "")), "".join(match[2].split())
+
+
+def split(value: object) -> tuple[float, str] | None:
+    """The same with the unit in lower case, and spelt out where its case mattered."""
+    if not (parts := as_typed(value)):
+        return None
+    number, unit = parts
+    for pattern, word in (BYTES_A_SECOND, "byte/s"), (BITS_A_SECOND, "bit/s"):
+        if match := pattern.fullmatch(unit):
+            unit = (match[1] or "") + word
+    return number, unit.lower()
+
+
+def both_meanings(value: object, per: str) -> str | None:
+    """For a unit that is a prefix, with or without a b: what to write in its place."""
+    parts = as_typed(value)
+    match = PREFIX.fullmatch(parts[1]) if parts and parts[1] else None
+    if not (parts and match):
+        return None
+    start = f"{parts[0]:g}{match[1].upper().replace('K', 'k')}"
+    return f'{value} could be bits or bytes: write "{start}bit" or "{start}B{per}"'
+
+
+def doubt_about(value: object) -> str | None:
+    """Why a rate or size that scenario format 1 reads in one way could be meant in the other."""
+    parts, unit = as_typed(value), (split(value) or (0, ""))[1]
+    if unit.endswith("bps"):
+        return both_meanings(value, "/s")
+    return both_meanings(value, "") if parts and re.fullmatch("[KMGT]i?b", parts[1]) else None
 
 
 @dataclass(frozen=True)
@@ -47,6 +82,8 @@ class Quantity:
         if parts and not parts[1]:
             raise ValueError(f'{value} has no unit: write it like "{self.example}"')
         if not parts or parts[1] not in self.scales:
+            if "bit/s" in self.scales and (complaint := both_meanings(value, "/s")):
+                raise ValueError(complaint)
             raise ValueError(f'{value!r} is not {self.noun}: write it like "{self.example}"')
         return parts[0] * self.scales[parts[1]]
 
@@ -76,11 +113,21 @@ seconds = Quantity(
     | spellings(60, "min mins minute minutes")
     | spellings(3600, "h hr hour hours"),
 )
-# "Mb/s" is missing on purpose: with letter case ignored, it could be bits or bytes.
+PREFIXES = DECIMAL | BINARY
 bits_per_second = Quantity(
-    "a rate in bits", "10Mbit", prefixed(DECIMAL, "bit bits bit/s bits/s bit/sec bits/sec bps")
+    "a rate",
+    "10Mbit",
+    prefixed(PREFIXES, "bit bits bit/s bits/s bit/sec bits/sec bps")
+    | prefixed({name: 8 * scale for name, scale in PREFIXES.items()}, "byte/s bytes/s"),
 )
-size_bytes = Quantity("a size", "250kB", prefixed(DECIMAL | BINARY, "b byte bytes"))
+size_bytes = Quantity(
+    "a size",
+    "250kB",
+    prefixed(PREFIXES, "b byte bytes")
+    | prefixed({name: scale / 8 for name, scale in PREFIXES.items()}, "bit bits")
+    | BINARY
+    | {name[0]: scale for name, scale in BINARY.items()},  # as in tc, rsync, curl and rclone
+)
 percent = Quantity("a percentage", "0.1%", spellings(1, "% percent"))
 
 RATE = bits_per_second.between("8kbit", "10Gbit")
@@ -99,6 +146,7 @@ def buffer_packets(value: object, rate_bps: float, rtt_s: float) -> int:
         | {name: scale * packets_per_s for name, scale in seconds.scales.items()}
         | {name: scale / PACKET_BYTES for name, scale in size_bytes.scales.items()}
     )
+    del scales["m"]  # more likely a slip for "ms" than mebibytes
     packets = Quantity("a buffer size", '84 packets", "100ms" or "1 BDP', scales)(value)
     if not 0 < packets <= 1e6:
         raise ValueError(f"{value} is {packets:.0f} packets: choose from 1 to 1000000 packets")

@@ -4,8 +4,8 @@
 //
 //	probe connect|accept ADDRESS [stubborn]
 //
-// It sends the name of its socket's controller to the peer.  A stubborn one
-// first sets its own controller and TOS, before and after connecting.
+// It sends a byte to the peer, and then the name of its socket's controller.
+// A stubborn one first sets its own controller and TOS, before and after connecting.
 package main
 
 import (
@@ -57,8 +57,10 @@ func main() {
 
 	var name [16]byte
 	size := uint32(len(name))
+	must(raw.Control(insist))
+	_, err = conn.Write([]byte{0})
+	must(err)
 	must(raw.Control(func(fd uintptr) {
-		insist(fd)
 		syscall.Syscall6(syscall.SYS_GETSOCKOPT, fd, syscall.IPPROTO_TCP, syscall.TCP_CONGESTION,
 			uintptr(unsafe.Pointer(&name)), uintptr(unsafe.Pointer(&size)), 0)
 	}))

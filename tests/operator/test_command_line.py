@@ -12,6 +12,7 @@ from testbed.guest import ROOT
 from testbed.guest.flowerctl import SOURCES
 
 MAN_PAGE = SOURCES / "flowerctl.8"
+AMBIGUOUS = ("100kbps", "100KBPS", "100kb", "100Kb", "100kb/s")
 COMMANDS = ("run", "attach", "adopt", "status", "doctor", "test", "load", "unload")
 
 
@@ -75,7 +76,11 @@ def test_output_that_cannot_be_written_is_a_failure():
         ("run --cc ''", "1 to 15 characters"),
         ("run --cc sixteen_letters_", "1 to 15 characters"),
         ("run --summary= true", "name of a file"),
-        *((f"run --max-rate={rate} true", "50kbit to 10Gbit") for rate in (1, "49kbit", "11Gbit")),
+        *((f"run --max-rate={rate} true", "50kbit to 10Gbit") for rate in ("49kbit", "6k", "2G")),
+        *((f"run --max-rate={rate} true", "100kbit or 100kB/s") for rate in AMBIGUOUS),
+        ("run --max-rate 100000 true", "100000bit or 100000B/s"),
+        ("run --user no-such-user true", "no such user"),
+        ("doctor --rate 50M", "50Mbit or 50MB/s"),
         *((f"status --prometheus {other}", "neither") for other in ("--json", "--watch")),
         ("attach", "one unit"),
         ("attach --summary a.service", "attach does not take --summary"),
@@ -84,7 +89,7 @@ def test_output_that_cannot_be_written_is_a_failure():
         *((f"load --target={time}", "1ms to 1000ms") for time in ("10", "0.4ms", "2s")),
         ("unload --target 5ms", "unload does not take --target"),
         ("doctor --rate 10Mbit", "--rate needs --rtt"),
-        *((f"doctor --rate={rate}", "such as 50Mbit") for rate in ("10", "10MB/s", "101Gbit")),
+        *((f"doctor --rate={rate}", "such as 50Mbit") for rate in ("x", "13GB/s", "1Mbit:")),
         *((f"doctor --rtt={rtt}", "such as 600ms") for rtt in ("-1s", "0s", "nans", "0x1s", "11s")),
         *((f"doctor --peer={peer}", "HOST:PORT") for peer in ("a", ":1", "a:", "a:65536", "::1")),
         (f"doctor --peer={'a' * 256}:22", "HOST:PORT"),
@@ -97,6 +102,26 @@ def test_a_wrong_command_line_gets_one_line(line, reason):
     result = flowerctl(*shlex.split(line))
     assert (result.returncode, result.stdout) == (2, "")
     assert reason in result.stderr and result.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("megabytes", "rates"),
+    [
+        (15, "1Mbit|1 mbit/s|1000Kbps|1Mb/s|125kB/s|125KBps|125 kbytes/s|0.001GBIT"),
+        (126, "1MiB/s|1024KiB|8Mibit|1M|1m|1024k|1Mi"),
+    ],
+)
+def test_spellings_of_a_rate(megabytes, rates, tmp_path):
+    """As the parser reads them, in the megabytes that two minutes would move."""
+    (tmp_path / "main.c").write_text(
+        '#include <stdio.h>\n#include "units.c"\n'
+        'int main(int n, char **words) { printf("%.0f", parse_rate(words[1]).bps * 15e-6); }\n'
+    )
+    sources = [tmp_path / "main.c", SOURCES / "text.c"]
+    compiler = ["gcc", "-D_GNU_SOURCE", f"-I{SOURCES}", f"-I{ROOT}", "-o", tmp_path / "parse"]
+    subprocess.run([*compiler, *sources], check=True)
+    for rate in rates.split("|"):
+        assert int(subprocess.check_output([tmp_path / "parse", rate])) == megabytes, rate
 
 
 def test_help_man_page_and_completion_have_the_same_options():

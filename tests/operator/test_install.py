@@ -152,21 +152,14 @@ def test_packages(subtests, tmp_path, repository, layers):
         layer.assert_nothing_is_left()
 
 
-def test_make_deb_installs_what_the_build_needs(tmp_path, repository):
-    """Stand-ins say that something is missing, record what apt is asked, and skip the build."""
-    scripts = {
-        "dpkg-checkbuilddeps": "exit 1",
-        "sudo": 'exec "$@"',
-        "apt-get": f'echo "$*" >>{tmp_path}/asked',
-        "dpkg-buildpackage": "touch ../flower.deb",
-    }
-    for name, script in scripts.items():
-        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+def test_make_deb_names_what_the_build_needs_and_installs_nothing(tmp_path, repository):
+    for name in ("dpkg-checkbuilddeps", "sudo", "apt-get"):
+        (tmp_path / name).write_text(f"#!/bin/sh\necho {name} >>{tmp_path}/asked\nexit 1\n")
         (tmp_path / name).chmod(0o755)
-    path = f"PATH={tmp_path}:/usr/bin:/bin"
-    subprocess.run(["env", path, "make", "deb"], cwd=repository, check=True)
-    update, install = (tmp_path / "asked").read_text().splitlines()
-    assert update.endswith(" update") and install.endswith(" build-dep ./")
+    command = ["env", f"PATH={tmp_path}:/usr/bin:/bin", "make", "deb"]
+    result = subprocess.run(command, cwd=repository, capture_output=True, text=True)
+    assert result.returncode and "sudo apt build-dep ./" in result.stderr
+    assert (tmp_path / "asked").read_text() == "dpkg-checkbuilddeps\n"
 
 
 def cloned(folder, repository):

@@ -6,13 +6,27 @@ from boots import run_checks_on_geo
 from programs import static_flowerctl
 
 SLOW = ("--rate", "2Mbit", "--set", "link.reverse.rate=2Mbit", "--set", "sample=60s")
+UNEVEN = ("--rate", "2Mbit", "--set", "link.reverse.rate=10Mbit", "--set", "sample=60s")
+BUNDLES = ("--set", "link.offload=true")
+
+
+@pytest.mark.parametrize(
+    ("module", "kernel"),
+    [
+        ("alive", "uml"),
+        ("alive_bpf", "6.12"),
+        pytest.param("alive_long", "6.12", marks=pytest.mark.long),
+    ],
+)
+def test_no_program_times_out(subtests, tmp_path, module, kernel):
+    run_checks_on_geo(subtests, module, kernel, tmp_path, *UNEVEN, *BUNDLES)
 
 
 def test_status(subtests, tmp_path):
     run_checks_on_geo(subtests, "status", "uml", tmp_path)
 
 
-@pytest.mark.parametrize("module", ["words", "jobs", "link", "unattended"])
+@pytest.mark.parametrize("module", ["words", "jobs", "odd_jobs", "link", "unattended"])
 def test_on_a_slow_link(subtests, tmp_path, module):
     run_checks_on_geo(subtests, module, "uml", tmp_path, *SLOW)
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """python3 -m tests.platforms.debian13 COMMAND...: run it in a copy of the checkout on Debian 13.
 
-The system starts with make and git alone, and keeps what the command installs.
+The system starts with little more than make and git, and keeps what the command installs.
 """
 
 import subprocess
@@ -38,7 +38,7 @@ ENTER = r"""
 """
 
 if __name__ == "__main__":
-    root = roots.root_with(debian.Archive("trixie"), ["make", "git", "ca-certificates"])
+    root = roots.root_with(debian.Archive("trixie"), ["make", "git", "mount", "ca-certificates"])
     security = f"deb {debian.mirror('Debian-Security')} trixie-security main"
     isolate = ("unshare", "--mount", "--pid", "--fork", "--kill-child", "sh", "-ec", ENTER)
     sys.exit(subprocess.call(roots.as_root(*isolate, root, ROOT, security, *sys.argv[1:])))

@@ -34,6 +34,8 @@ def from_flags(line):
     ("quantity", "amount", "spellings"),
     [
         (units.bits_per_second, 1e7, "10Mbit|10 Mbit/s|10mbps|10MBIT|0.01Gbit|10_000 kbps|1e7bit"),
+        (units.bits_per_second, 8e5, "100KBps|100kB/s|0.1 MB/S|100kbyte/s|800Kbps|0.8Mb/s"),
+        (units.size_bytes, 2**20, "1M|1m|1024k|1Mi|8Mibit"),
         (units.seconds, 0.6, "0.6s|600ms| 600 MS |.6 seconds|600000µs|600\u00a0ms|0.01min"),
         (units.size_bytes, 2048, "2KiB|2.048 kB|2048 bytes"),
         (units.percent, 0.1, "0.1%|0.1 %"),
@@ -42,6 +44,25 @@ def from_flags(line):
 def test_spellings(quantity, amount, spellings):
     for spelling in spellings.split("|"):
         assert quantity(spelling) == pytest.approx(amount), spelling
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        *(f"--rate {rate}" for rate in ("10mbps", "10MBPS", "10M", "10mb/s", "10Mb")),
+        *("--set link.rate=10mbps", "--sweep link.rate=1Mbit,10mbps", "--buffer 10Mb"),
+    ],
+)
+def test_what_could_be_bits_or_bytes_is_refused(flags):
+    with pytest.raises(api.ScenarioError, match=r'"10Mbit" or "10MB'):
+        from_flags(f"--flow cubic {flags}")
+
+
+def test_a_stored_rate_keeps_its_meaning(tmp_path, capsys):
+    (tmp_path / "old.toml").write_text(GOOD.replace("10Mbit", "10mbps"))
+    (job,) = from_flags(str(tmp_path / "old.toml"))
+    assert job.scenario.link.forward.initial.rate_bps == 1e7
+    assert '"10Mbit" or "10MB/s"' in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("spelling", ["500 packets", "500p", "600ms", "1 BDP", "750kB"])
@@ -77,7 +98,7 @@ def test_ways_of_saving(saved, tmp_path):
         ('"10Mbit"', "10", 'link.rate: 10 has no unit: write it like "10Mbit"'),
         ('"10Mbit"', "10Mbit", 'line 3: rate: write it in plain quotes: rate = "10Mbit"'),
         ('"10Mbit"', "“10Mbit”", 'rate = "10Mbit"'),
-        ("10Mbit", "10 MB/s", "link.rate: '10 MB/s' is not a rate in bits"),
+        ("10Mbit", "10 mb/s", "link.rate: 10 mb/s could be bits or bytes"),
         ("10Mbit", "1,500 kbit", "link.rate: '1,500 kbit' is not a rate"),
         ("10Mbit", "1e999Mbit", "link.rate: 1e999Mbit is out of range: choose from 8kbit"),
         ("600ms", "-1ms", "link.rtt: -1ms is out of range"),

@@ -9,6 +9,7 @@
  * systemd started it for the same run of the same unit.
  */
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -104,13 +105,16 @@ static enum kinship kinship_of(const struct family *family, const struct job *jo
 	return STRANGER;
 }
 
-/* The janitor of a second attach, or of an adopt within the job, stands apart on purpose. */
-static bool is_a_janitor(pid_t pid)
+/*
+ * The janitor of a second attach, or of an adopt within the job, stands apart on purpose.  A
+ * process that has ended has no program, and no connections.
+ */
+static bool may_leave(pid_t pid)
 {
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
-	return is_same_file(path, "/proc/self/exe");
+	return is_same_file(path, "/proc/self/exe") || (access(path, F_OK) && errno == ENOENT);
 }
 
 /* Returns how many escapes are new. */
@@ -128,7 +132,7 @@ unsigned int warn_of_escapes(struct family *family, const struct job *job)
 			process->kinship = kinship_of(family, job, process->pid);
 		}
 		if (process->kinship != MEMBER ||
-		    cgroup_place(job->cgroup, process->pid) != OUTSIDE || is_a_janitor(process->pid))
+		    cgroup_place(job->cgroup, process->pid) != OUTSIDE || may_leave(process->pid))
 			continue;
 
 		process->kinship = ESCAPED;

@@ -68,14 +68,25 @@ def check_an_ordinary_user_gets_plain_text():
     lines = result.stdout.splitlines()
     assert result.returncode == 1
     assert lines[0] == "ok       modules: flower is loaded as a module"
-    assert lines[1].startswith("PROBLEM  timestamps: ")
-    assert lines[2] == "         fix: sudo sysctl -w net.ipv4.tcp_timestamps=1"
+    assert lines[1].startswith("?        programs: ")
+    assert lines[2].startswith("PROBLEM  timestamps: ")
+    assert lines[3] == "         fix: sudo sysctl -w net.ipv4.tcp_timestamps=1"
 
 
 def check_what_was_not_checked_is_not_called_ok():
     lines = run("flowerctl", "doctor").splitlines()
     unchecked = [line.split()[:2] for line in lines if "not checked" in line]
     assert unchecked == [["?", f"{name}:"] for name in ("buffers", "buffers", "queues", "proxy")]
+
+
+def check_programs_that_the_kernel_refuses():
+    """Without CAP_PERFMON the verifier is stricter, and takes the policy but not the receiver."""
+    strict = ("setpriv", "--bounding-set=-perfmon,-sys_admin")
+    said = [each["finding"] for each in doctor(prefix=strict) if not each["ok"]]
+    assert any(words.startswith("downloads cannot be controlled") for words in said), said
+    assert "PROG LOAD LOG" in attempt(*strict, "flowerctl", "doctor", "--debug").stderr
+    result = attempt(*strict, "flowerctl", "run", "echo", "ran")
+    assert (result.returncode, result.stdout) == (125, "") and "--only send" in result.stderr
 
 
 def check_timestamps_off_here_and_at_the_peer():
@@ -92,7 +103,7 @@ def check_buffers():
     link = ("--rate", "50 Mbit/s", "--rtt", "0.6S")
     with sysctl("net.ipv4.tcp_wmem", "4096 16384 4194304"):
         with sysctl("net.ipv4.tcp_rmem", "4096 131072 6291456"):
-            assert all(finding["ok"] for finding in doctor("--rate", "10mbps", "--rtt", "600ms"))
+            assert all(finding["ok"] for finding in doctor("--rate", "10Mbps", "--rtt", "600ms"))
             send, receive = [finding for finding in doctor(*link) if not finding["ok"]]
             assert "send 28.0 Mbit/s at 600 ms, not 50 Mbit/s" in send["finding"]
             assert send["fix"] == "sudo sysctl -w net.ipv4.tcp_wmem='4096 16384 15000000'"

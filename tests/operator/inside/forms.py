@@ -12,9 +12,21 @@ from pathlib import Path
 
 from .doctor import MODULE
 from .run import BACKGROUND, RUN, assert_refused, connecting, listen
-from .tools import attempt, controller_of, doctor, finding_of, run, running, status, sysctl
+from .tools import (
+    CGROUPS,
+    attempt,
+    controller_of,
+    doctor,
+    finding_of,
+    leftovers,
+    run,
+    running,
+    status,
+    sysctl,
+)
 
 ROOT = Path(__file__).parents[3]
+LEDGER = "user.flower.ledger1"
 SAVED = Path("/tmp/tcp_flower.ko")
 DEFAULT = "net.ipv4.tcp_congestion_control"
 TARGET = Path("/sys/module/tcp_flower/parameters/target_ms")
@@ -134,6 +146,18 @@ def check_two_upgrades_at_once_while_flows_run():
             assert other.wait() == 0
         assert old.row()["form"] == "bpf"
     assert registered() == ["flower"]
+
+
+def check_only_a_running_job_keeps_flower_loaded():
+    with running(*RUN, "sh", "-c", "echo; exec sleep 999") as job:
+        job.stdout.readline()
+        assert "still need flower" in attempt("flowerctl", "unload").stderr
+        ledger = os.getxattr(leftovers()[-1], LEDGER)
+    (CGROUPS / "users").mkdir()
+    os.setxattr(CGROUPS / "users", LEDGER, ledger)
+    run("flowerctl", "unload")
+    (CGROUPS / "users").rmdir()
+    run("flowerctl", "load", "--target", "25ms")
 
 
 def check_a_module_that_comes_later_takes_over():

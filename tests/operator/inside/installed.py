@@ -30,8 +30,8 @@ def unload_all():
         run("rmmod", module)
 
 
-def assert_loaded_but_not_default():
-    assert loaded() == MODULES
+def assert_loaded_but_not_default(*others):
+    assert set(loaded()) == {"tcp_flower", *others}
     default = run("nsenter", "-t", "1", "-n", "sysctl", "-n", "net.ipv4.tcp_congestion_control")
     assert default == "cubic\n"
 

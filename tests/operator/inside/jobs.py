@@ -13,7 +13,7 @@ from pathlib import Path
 
 from .manual import recipes
 from .receiver import ADDRESS6
-from .tools import assert_flowerctl_is_gone, attempt, run, running, status, wait_for
+from .tools import assert_flowerctl_is_gone, attempt, run, running, status, under_sudo, wait_for
 from .traffic import WAYS, client, counting
 
 RUN = ("flowerctl", "run")
@@ -170,8 +170,7 @@ def check_a_summary_that_cannot_be_written():
     result = attempt(*RUN, "--summary=/dev/full", "true")
     assert result.returncode == 1 and "No space" in result.stderr
     # It is written as the caller of sudo.
-    sudo = {**os.environ, "SUDO_UID": "65534", "SUDO_GID": "65534"}
-    assert "denied" in attempt(*RUN, "--summary=/etc/summary", "true", env=sudo).stderr
+    assert "denied" in attempt(*RUN, "--summary=/etc/summary", "true", env=under_sudo()).stderr
 
 
 def read_metrics():

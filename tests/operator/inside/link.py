@@ -10,6 +10,7 @@ from .manual import recipes
 from .receiver import ADDRESS, ADDRESS6, ENTER, SINK_PORT, Receiver
 from .system import System
 from .tools import attempt, doctor, leftovers, run, running, wait_for
+from .traffic import WAYS, counting
 
 IPERF_PORT, RELAY_PORT = 5201, 5202
 NEAR = ("nsenter", "--net=/run/netns/near")
@@ -70,11 +71,30 @@ def check_without_a_server():
 def check_a_clean_link():
     Receiver(system(), servers).serve(IPERF_PORT, "iperf3", "--server", "--logfile", "/dev/null")
     output, upload, download = link_test("--rate", "2Mbit", ADDRESS)
-    assert "moves about 30 MB a way" in output.splitlines()[0]
+    assert "moves about 30 MB up and 30 MB down" in output.splitlines()[0]
     assert 50 <= int(re.search(r"Moved (\d+) MB", output)[1]) <= 60
     for use, kept, words in (upload, download):
         assert use >= 90 and kept >= 95 and words == WORKS
     assert not leftovers()
+
+
+def check_a_link_that_is_faster_than_it_was_said_to_be():
+    for way in WAYS:
+        with counting() as passed:
+            result = attempt("flowerctl", "test", "--only", way, "--rate", "200kbit", ADDRESS)
+        assert result.returncode == 1 and "faster than --rate" in result.stderr
+        assert "about 3 MB up" in result.stdout or "and 3 MB down" in result.stdout
+        assert passed[way] < 3e6
+    assert_fails("cannot itself run in the background", "flowerctl", "run", "flowerctl", "test", "a")
+
+
+def check_a_link_that_collapses_under_both():
+    """Its rate falls as the third phase begins, and flower takes next to nothing of that."""
+    with running("flowerctl", "test", *UPLOAD) as test:
+        while "CUBIC alone" not in test.stdout.readline():
+            pass
+        with own_qdiscs("qdisc add dev eth0 root cake bandwidth 1Mbit diffserv3 rtt 600ms\n"):
+            assert "PROBLEM" in test.stdout.read() and test.wait() == 1
 
 
 def check_the_doctor_knows_each_shaper():

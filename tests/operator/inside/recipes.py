@@ -80,7 +80,8 @@ def check_the_recipe_for_a_command():
 
 
 def check_a_command_as_root_and_with_its_environment():
-    assert "/flower-" in system().shell("sudo flowerctl run sudo cat /etc/shadow /proc/self/cgroup")
+    as_root = "sudo flowerctl run --user root cat /etc/shadow /proc/self/cgroup"
+    assert "/flower-" in system().shell(as_root)
     kept = "SSH_AUTH_SOCK=/a sudo --preserve-env=SSH_AUTH_SOCK flowerctl run printenv SSH_AUTH_SOCK"
     assert system().shell(kept) == "/a\n"
 
@@ -88,10 +89,12 @@ def check_a_command_as_root_and_with_its_environment():
 def check_iperf3_cannot_choose_otherwise():
     receiver().serve(5201, "iperf3", "--server", "--one-off")
     receiver().start_counting()
-    iperf3 = f"iperf3 --client {ADDRESS} --time 2 --congestion cubic --tos 32 --json"
-    result = json.loads(system().shell(f"sudo flowerctl run {iperf3}"))
+    iperf3 = f"iperf3 --client {ADDRESS} --time 9 --congestion cubic --tos 32"
+    with running(*system().as_alice, "sudo", "flowerctl", "run", *iperf3.split()) as client:
+        flows = wait_for(lambda: [row for row in status() if row["bytes"] > 20e3], 60)
+        assert client.wait() == 0
     counts = receiver().counts()
-    assert result["end"]["sender_tcp_congestion"] == "flower"
+    assert [flow["cc"] for flow in flows] == ["flower"]
     assert counts["backup"] > 50e3 and counts["unmarked"] == 0
 
 

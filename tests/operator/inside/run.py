@@ -21,6 +21,7 @@ from .tools import (
     is_loaded,
     run,
     running,
+    under_sudo,
     wait_for,
 )
 from .wire import Wire
@@ -41,7 +42,7 @@ def observe(peer, wire):
     """The controller that the probe reports, and the marks on its packets."""
     with peer:
         port = peer.getpeername()[1]
-        return peer.recv(16).rstrip(b"\0").decode(), wire.marks_from(port)
+        return peer.recv(17, socket.MSG_WAITALL).strip(b"\0").decode(), wire.marks_from(port)
 
 
 def connecting(prefix, host="127.0.0.1", *mood):
@@ -118,8 +119,9 @@ def check_another_controller_without_the_mark():
     assert connecting(prefix, "127.0.0.1", "stubborn") == ("ledbat", {OWN_TOS})
 
 
-def check_the_innermost_run_wins():
-    assert connecting((*RUN, *RUN, "--cc", "ledbat")) == ("ledbat", {TOS_LE})
+def check_an_inner_run_can_only_tighten():
+    assert connecting((*RUN, *RUN, "--cc", "cubic", "--no-mark")) == BACKGROUND
+    assert connecting((*RUN, "--cc", "ledbat", "--no-mark", *RUN)) == BACKGROUND
 
 
 def check_other_processes_are_left_alone():
@@ -129,9 +131,6 @@ def check_other_processes_are_left_alone():
 
 
 def check_other_options_work_and_mptcp_is_refused():
-    with socket.socket(socket.AF_ALG, socket.SOCK_SEQPACKET) as aead:
-        aead.bind(("aead", "gcm(aes)"))
-        aead.setsockopt(socket.SOL_ALG, socket.ALG_SET_AEAD_AUTHSIZE, None, 12)
     assert run(*RUN, sys.executable, "-S", Path(__file__).with_name("sockets.py")) == "done\n"
 
 
@@ -207,7 +206,7 @@ def check_a_command_that_cannot_start():
 
 def check_the_command_runs_as_the_caller_of_sudo():
     user = pwd.getpwnam("nobody")
-    sudo = {**os.environ, "SUDO_UID": str(user.pw_uid), "SUDO_GID": str(user.pw_gid)}
+    sudo = under_sudo()
     script = "id; echo $HOME $USER $SUDO_UID; grep CapPrm /proc/self/status"
     identity, variables, capabilities = run(*RUN, "sh", "-c", script, env=sudo).splitlines()
     assert identity == run("id", "nobody").strip()
@@ -216,6 +215,13 @@ def check_the_command_runs_as_the_caller_of_sudo():
 
     for uid in ("", "-1", "4294967295", "1x", "54321"):
         assert_refused("SUDO_UID", *RUN, env={**sudo, "SUDO_UID": uid})
+
+
+def check_a_script_under_sudo_keeps_root():
+    assert run(*RUN, "id", "-un", env=under_sudo("/usr/local/sbin/nightly.sh -v")) == "root\n"
+    assert run(*RUN, "--user", "root", *RUN, "id", "-un", env=under_sudo()) == "root\n"
+    assert run(*RUN, "--user", "65534", "sh", "-c", "id -un; echo $USER") == "nobody\n" * 2
+    assert_refused("only root can run a command as", *RUN, "--user", "root", user="nobody")
 
 
 def check_what_cannot_take_effect_does_not_run():

@@ -38,10 +38,9 @@ with socket.socket(type=socket.SOCK_DGRAM) as udp:
     udp.setsockopt(*TOS, 0xB8)
     assert udp.getsockopt(*TOS) == 0xB8
 
-# The kernel copies each value for BPF, so one that is null fails.  The man page says so.
+# This option is a length with no value.
 with socket.socket(socket.AF_ALG, socket.SOCK_SEQPACKET) as aead:
     aead.bind(("aead", "gcm(aes)"))
-    assert errno_of(aead.setsockopt, *AUTHSIZE, None, 12) == errno.EFAULT
-    aead.setsockopt(*AUTHSIZE, bytes(12))
+    aead.setsockopt(*AUTHSIZE, None, 12)
 
 print("done")

@@ -94,3 +94,8 @@ def leftovers():
 def assert_flowerctl_is_gone():
     wait_for(lambda: not leftovers(), 60)
     wait_for(lambda: attempt("pgrep", "-r", "R,S,D", "flowerctl").returncode == 1, 60)
+
+
+def under_sudo(command="/usr/local/bin/flowerctl run"):
+    """The environment in which sudo starts `command` for the user nobody."""
+    return {**os.environ, "SUDO_UID": "65534", "SUDO_GID": "65534", "SUDO_COMMAND": command}

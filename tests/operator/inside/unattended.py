@@ -9,7 +9,7 @@ import shutil
 from pathlib import Path
 
 from .manual import SOON, recipes
-from .receiver import Receiver
+from .receiver import ADDRESS, SSH_PORT, Receiver
 from .system import System
 from .tools import assert_flowerctl_is_gone, attempt, run, wait_for
 
@@ -65,7 +65,8 @@ def check_a_user_needs_the_administrators_step():
 def check_a_user_gains_nothing_else():
     assert_refused("only root may select 'vegas'", "flowerctl", "run", "--cc", "vegas")
     capped = ("sudo", "flowerctl", "run", "--max-rate", "1Mbit")
-    assert_refused("only root can change how", *capped, "flowerctl", "run")
+    lifted = ("flowerctl", "run", "--cc", "reno", "true")
+    assert "'reno' is not used" in attempt(*system().as_alice, *capped, *lifted).stderr
     identity = "id; grep Cap /proc/self/status"
     assert system().shell(f"flowerctl run sh -c '{identity}'") == system().shell(identity)
 
@@ -117,6 +118,30 @@ def check_a_service_that_escapes_is_named():
         as_root("systemd-run", "--wait", f"--unit={unit}", attach, *service)
         wait_for(lambda unit=unit: "left the background" in system().journal(unit), 60)
         assert re.search(MOVED, system().journal(unit))
+
+
+def check_sudo_and_root():
+    system().write("/usr/local/sbin/nightly.sh", "#!/bin/sh\nexec flowerctl run id -un\n")
+    (system().root / "usr/local/sbin/nightly.sh").chmod(0o755)
+    ways = "sudo nightly.sh; sudo flowerctl run --user root id -un; sudo flowerctl run id -un"
+    assert system().shell(ways).split() == ["root", "root", "alice"]
+
+
+def check_the_drop_in_covers_a_units_own_first_command():
+    connect = f"socat -u /dev/null TCP:{ADDRESS}:{SSH_PORT}"
+    unit = f"[Service]\nType=oneshot\nSocketBindDeny=any\nExecStartPre={connect}\nExecStart=true\n"
+    drop_in = (PACKAGING / "background.conf").read_text()
+    system().write("/etc/systemd/system/early.service", unit)
+    system().write("/etc/systemd/system/early.service.d/background.conf", drop_in)
+    receiver().start_counting()
+    as_root("systemctl", "start", "early")
+    counts = receiver().counts()
+    assert counts["backup"] > 0 and counts["unmarked"] == 0
+
+    failing = drop_in.replace("attach", "attach --cc absent")
+    system().write("/etc/systemd/system/early.service.d/background.conf", failing)
+    as_root("systemctl", "daemon-reload")
+    assert attempt(*system().as_root, "systemctl", "start", "early").returncode
 
 
 def check_a_stopped_job_still_has_its_summary():

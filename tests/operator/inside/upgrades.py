@@ -14,7 +14,7 @@ from pathlib import Path
 from . import installed
 from .receiver import SINK_PORT, Receiver, arriving, flood
 from .system import System
-from .tools import running
+from .tools import run, running
 
 RELEASE = os.uname().release
 TREE = f"/lib/modules/{RELEASE}"
@@ -23,6 +23,7 @@ STAND_INS = {
     "/usr/sbin/dkms": f"if [ $1 = remove ]; then rm -r {TREE}/updates; depmod; else echo 1; fi",
 }
 UNUSED_PARAMETER = Path("/sys/module/tcp_ledbat/parameters/target_ms")
+TARGET = Path("/sys/module/tcp_flower/parameters/target_ms")
 servers = contextlib.ExitStack()
 transfer = contextlib.ExitStack()
 
@@ -50,22 +51,31 @@ def fix_in(output):
     return line.split("or: ")[1]
 
 
-def check_installing_loads_the_modules():
+def check_installing_loads_flower_alone():
     installed.unload_all()
     install("PACKAGE")
     installed.assert_loaded_but_not_default()
+
+
+def check_an_upgrade_keeps_the_target():
+    run("flowerctl", "load", "--target", "25ms")
+    before = TARGET.stat().st_ino
+    install("PACKAGE")
+    assert TARGET.stat().st_ino != before and TARGET.read_text() == "25\n"
 
 
 def check_an_upgrade_while_a_module_is_in_use():
     Receiver(system(), servers).serve_sink(SINK_PORT)
     transfer.enter_context(running(*system().chroot, *flood(SINK_PORT, ",sndbuf=4096", "flower")))
     assert arriving(SINK_PORT)
-    UNUSED_PARAMETER.write_text("33")
+    run("modprobe", "tcp_ledbat", "target_ms=33")
+    before = UNUSED_PARAMETER.stat().st_ino
 
     assert fix_in(install("UPGRADE")) == "sudo rmmod tcp_flower && sudo modprobe tcp_flower"
     assert arriving(SINK_PORT)
-    assert int(UNUSED_PARAMETER.read_text()) != 33, "an unused module is replaced at once"
-    installed.assert_loaded_but_not_default()
+    assert UNUSED_PARAMETER.stat().st_ino != before, "an unused module is replaced at once"
+    assert int(UNUSED_PARAMETER.read_text()) == 33
+    installed.assert_loaded_but_not_default("tcp_ledbat")
 
 
 def check_a_purge_while_a_module_is_in_use():
