@@ -26,7 +26,7 @@
 #define ALIVE_UNSENT_PARTS	4
 /* ...and at least for a first flight. */
 #define ALIVE_UNSENT_MIN	(16 << 10)
-#define ALIVE_UNSENT_MAX	(1 << 30)
+#define ALIVE_UNSENT_MAX	(1024 << 20)
 
 /**
  * struct alive_stream - a connection, at the end of a round.  Positions are modulo 2^32.

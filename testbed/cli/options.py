@@ -182,7 +182,9 @@ def scenarios(
     options: argparse.Namespace, files: Sequence[Path], defaults: dict[str, Any]
 ) -> list[Experiment]:
     found = []
-    for experiment in [load_noting_doubt(path) for path in files] or [from_flags(options, defaults)]:
+    for experiment in [load_noting_doubt(path) for path in files] or [
+        from_flags(options, defaults)
+    ]:
         given = {key: getattr(options, flag) for flag, (key, _) in SHORTCUTS.items()}
         changes = without_doubt({key: value for key, value in given.items() if value is not None})
         labels = dict(changes)

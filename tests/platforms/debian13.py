@@ -14,7 +14,8 @@ ENTER = r"""
     shift 2
     rm -rf "$root/srv/flower"
     mkdir -p "$root/srv/flower" "$root/old"
-    git -C "$checkout" ls-files -z | tar -c -C "$checkout" --null -T - | tar -x -C "$root/srv/flower"
+    git -C "$checkout" ls-files -z | tar -c -C "$checkout" --null -T - |
+        tar -x -C "$root/srv/flower"
     echo "$security" >"$root/etc/apt/sources.list.d/security.list"
     # The host's ways to its mirrors
     for file in /etc/resolv.conf /etc/hosts /etc/pip.conf /etc/ssl/certs/ca-certificates.crt; do

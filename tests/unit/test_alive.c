@@ -104,7 +104,8 @@ static double download_bytes(u32 peak_bytes, u32 rtt_us, bool is_drained)
 static void a_download_takes_a_third_of_the_servers_buffer_each_minute(void **state)
 {
 	/* As measured with BBR on Debian's 6.12, and at the default of tcp_wmem. */
-	const u32 windows[] = { 149000, 750000, 30000000 }, buffers[] = { 2820096, 4 << 20, 4 << 20 };
+	const u32 windows[] = { 149000, 750000, 30000000 };
+	const u32 buffers[] = { 2820096, 4 << 20, 4 << 20 };
 
 	for (u32 i = 0; i < ARRAY_SIZE(windows); i++) {
 		for (u32 rtt_ms = 20; rtt_ms < 2000; rtt_ms += 60)

@@ -31,6 +31,10 @@ BPF_CFLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -ffreestanding -ffile-prefix-map=
 # Linux 6.1's verifier lets no function see stack that has not been written.
 BPF_CFLAGS += -D'__uninitialized=={}'
 
+# Calls may be eight deep, with 512 bytes of stack in all, and on Linux 6.1 each takes at least
+# 32.  So there are none but those of bpf/apart.h, whatever a newer clang would choose.
+BPF_CFLAGS += -D'inline=inline __attribute__((always_inline))'
+
 ifdef STATIC
 LIBRARIES = -static -s $(shell $(PKG_CONFIG) --static --libs libbpf)
 # The linker warns of glibc's plug-ins for looking up names, which static.c does without.

@@ -19,7 +19,7 @@ void check_programs(struct report *report)
 	bool all_load = true;
 
 	if (geteuid()) {
-		report_unchecked(report, "programs", "only root can load the BPF programs of a job");
+		report_unchecked(report, "programs", "only root can load a job's BPF programs");
 		return;
 	}
 	if (!cgroup_top()) {

@@ -27,11 +27,11 @@ static void read_maps(const __u32 *ids, __u32 count, struct found_policy *found)
 	for (__u32 i = 0; i < count && i < MOST_MAPS; i++) {
 		int fd = bpf_map_get_fd_by_id(ids[i]);
 		struct bpf_map_info map = {};
-		__u32 size = sizeof(map);
+		__u32 size = sizeof(map), key = 0;
 
 		bpf_obj_get_info_by_fd(fd, &map, &size);
 		if (has_map_name(&map, ".data") && map.value_size == sizeof(found->policy))
-			found->is_readable = !bpf_map_lookup_elem(fd, &(__u32){ 0 }, &found->policy);
+			found->is_readable = !bpf_map_lookup_elem(fd, &key, &found->policy);
 		else if (!strcmp(map.name, "meter"))
 			found->meter_id = ids[i];
 		close(fd);
@@ -60,8 +60,8 @@ bool policy_find(const char *cgroup, bool or_above, struct found_policy *found)
 	__u32 ids[MOST_PROGRAMS], count = MOST_PROGRAMS;
 
 	*found = (struct found_policy){};
-	if (bpf_prog_query(dir, BPF_CGROUP_SOCK_OPS, or_above ? BPF_F_QUERY_EFFECTIVE : 0, NULL, ids,
-			   &count))
+	if (bpf_prog_query(dir, BPF_CGROUP_SOCK_OPS, or_above ? BPF_F_QUERY_EFFECTIVE : 0, NULL,
+			   ids, &count))
 		count = 0;
 	close(dir);
 	for (__u32 i = 0; i < count; i++) {

@@ -186,7 +186,8 @@ static void parse_link_rates(struct options *options, const char *text)
 
 	snprintf(up, sizeof(up), "%.*s", (int)strcspn(text, ":"), text);
 	for (enum direction way = 0; way < WAYS; way++) {
-		double bps = parse_rate_bps("rate", colon && way == RECEIVE ? colon + 1 : up, false);
+		const char *part = colon && way == RECEIVE ? colon + 1 : up;
+		double bps = parse_rate_bps("rate", part, false);
 
 		if (!bps || bps > MAX_RATE_BPS)
 			usage_error("--rate '%s': give a rate such as 50Mbit, up to 100Gbit", text);

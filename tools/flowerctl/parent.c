@@ -48,7 +48,7 @@ static bool is_a_stop(int number)
 static noreturn void witness(pid_t parent, pid_t command)
 {
 	const struct timespec pause = { .tv_nsec = LOOK_NS };
-	bool all_are_stopping = false;
+	bool all_stop = false;
 	sigset_t all;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -59,8 +59,8 @@ static noreturn void witness(pid_t parent, pid_t command)
 
 		if (number > 0) {
 			set_heard(number, now_us());
-			all_are_stopping = number != SIGCONT && (all_are_stopping || is_a_stop(number));
-		} else if (!all_are_stopping && process_is_stopped(parent) &&
+			all_stop = number != SIGCONT && (all_stop || is_a_stop(number));
+		} else if (!all_stop && process_is_stopped(parent) &&
 			   !process_is_stopped(command)) {
 			kill(command, SIGSTOP);
 			/* It may have gone on, and passed that on, since we looked. */

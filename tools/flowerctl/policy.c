@@ -80,8 +80,8 @@ static int steer_downloads(struct policy_bpf *bpf, int dir)
 	if (bpf->data->policy.receive != DOWNLOAD_STEERED ||
 	    !receive_attach(bpf_map__fd(bpf->maps.downloads), dir))
 		return 0;
-	return fail("downloads cannot be in the background, and only --only send does without: %s%s",
-		    "the kernel refused their BPF programs: ", refusal_cause());
+	return fail("the kernel refused the BPF programs for downloads (try --only send): %s",
+		    refusal_cause());
 }
 
 /*

@@ -69,7 +69,8 @@ const char *refusal_cause(void)
 
 	/* Where the caller lacks the right, libbpf guesses at other causes. */
 	if (errno == EPERM && !strstr(cause, DEBUG_ADVICE))
-		snprintf(text, sizeof(text), "%s: it takes CAP_BPF and CAP_NET_ADMIN", strerror(errno));
+		snprintf(text, sizeof(text), "%s: it takes CAP_BPF and CAP_NET_ADMIN",
+			 strerror(errno));
 	else
 		snprintf(text, sizeof(text), "%s", *cause ? cause : strerror(errno));
 	*cause = '\0';

@@ -60,7 +60,8 @@ static struct send_bpf *load_for(const struct btf *kernel, char why[WHY_SIZE])
 		bpf->rodata->control_parameters = count_control_parameters(kernel);
 		bpf->rodata->has_tx_start = follow_renaming(bpf, kernel, "cwnd_event",
 							    "cwnd_event_tx_start");
-		bpf->rodata->has_tso_segs = follow_renaming(bpf, kernel, "min_tso_segs", "tso_segs");
+		bpf->rodata->has_tso_segs = follow_renaming(bpf, kernel, "min_tso_segs",
+							    "tso_segs");
 	}
 	if (!bpf || send_bpf__load(bpf)) {
 		snprintf(why, WHY_SIZE, "the kernel refused it: %s", refusal_cause());

@@ -100,8 +100,8 @@ static int run_phase(struct trial *trial, bool download, enum phase phase, struc
 		.server = trial->peer.chosen,
 		.download = download,
 		.seconds = 2 * half_us / USEC_PER_SEC,
-		.most_bytes = RATE_MARGIN * trial->options->rate_bps[download ? RECEIVE : SEND] / 8 *
-			      trial->options->phase_us / USEC_PER_SEC,
+		.most_bytes = trial->options->rate_bps[download ? RECEIVE : SEND] / 8 *
+			      RATE_MARGIN * trial->options->phase_us / USEC_PER_SEC,
 	};
 	double bytes[IPERF_MAX_STREAMS], rate_bps[IPERF_MAX_STREAMS];
 	struct ping loaded = {};

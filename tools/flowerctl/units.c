@@ -8,6 +8,7 @@
 #include "flowerctl.h"
 
 static const char prefixes[] = "kmg";
+static const char *const usual_prefixes[] = { "k", "M", "G" };
 
 /* Returns the unit that follows the number, or NULL. */
 static const char *split(const char *text, double *number)
@@ -62,7 +63,7 @@ struct rate parse_rate(const char *text)
 	unit += is_binary;
 
 	rate.meaning = meaning_of(prefix, unit);
-	rate.prefix = !power ? "" : (const char *[]){ "k", "M", "G" }[power - prefixes];
+	rate.prefix = !power ? "" : usual_prefixes[power - prefixes];
 	rate.bps = rate.number * (rate.meaning == RATE_BITS ? 1 : 8);
 	for (int i = 0; power && i <= power - prefixes; i++)
 		rate.bps *= is_binary || rate.meaning == RATE_BARE ? 1024 : 1000;

@@ -61,7 +61,7 @@ static int set_environment(const struct passwd *user)
 	return 0;
 }
 
-static int become(const struct passwd *user, gid_t gid)
+static int take_identity(const struct passwd *user, gid_t gid)
 {
 	uid_t uid = user->pw_uid;
 
@@ -80,7 +80,9 @@ static int become_sudo_caller(void)
 	if (read_id("SUDO_UID", &uid) || read_id("SUDO_GID", &gid))
 		return -1;
 	user = getpwuid(uid);
-	return user ? become(user, gid) : fail("SUDO_UID is %u, and there is no such user", uid);
+	if (!user)
+		return fail("SUDO_UID is %u, and there is no such user", uid);
+	return take_identity(user, gid);
 }
 
 /* By name or number; or NULL. */
@@ -99,6 +101,6 @@ int become_commands_user(const char *name)
 	if (geteuid())
 		return 0;
 	if (user)
-		return become(user, user->pw_gid);
+		return take_identity(user, user->pw_gid);
 	return was_started_by_sudo() ? become_sudo_caller() : 0;
 }

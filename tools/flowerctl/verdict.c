@@ -44,8 +44,8 @@ static const char *fault(const struct outcome *outcome, double use, double kept)
 		return "A proxy answers TCP in the server's place, and hides the link.\n"
 		       "  Use a UDP tunnel such as WireGuard, or turn off the modem's proxy.";
 	if (kept < GOOD_KEPT && both->flower_bps < (1 - GOOD_KEPT) * both->cubic_bps)
-		return "CUBIC was slower beside flower, by more than flower took.  If the link's rate\n"
-		       "  varies, or CUBIC needs longer to fill it, repeat with a longer --time.";
+		return "CUBIC was slower beside flower, by more than flower took.  If the link\n"
+		       "  varies, or CUBIC is slow to fill it, repeat with a longer --time.";
 	if (kept < GOOD_KEPT)
 		return why_it_does_not_yield(outcome);
 	if (alone->delay_us > GOOD_DELAY_US)

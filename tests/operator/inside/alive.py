@@ -3,7 +3,6 @@
 
 import contextlib
 import functools
-
 import shutil
 import time
 

@@ -85,7 +85,7 @@ def check_a_link_that_is_faster_than_it_was_said_to_be():
         assert result.returncode == 1 and "faster than --rate" in result.stderr
         assert "about 3 MB up" in result.stdout or "and 3 MB down" in result.stdout
         assert passed[way] < 3e6
-    assert_fails("cannot itself run in the background", "flowerctl", "run", "flowerctl", "test", "a")
+    assert_fails("cannot itself run in the", "flowerctl", "run", "flowerctl", "test", ADDRESS)
 
 
 def check_a_link_that_collapses_under_both():

@@ -16,12 +16,6 @@
 #define ATTRIBUTE(attribute)	__attribute__((attribute))
 #define GLOBAL			ATTRIBUTE(noinline)
 
-/*
- * Calls may be eight deep, with 512 bytes of stack in all, and on Linux 6.1 each takes at
- * least 32.  So there are no calls but those made here, whatever the compiler would choose.
- */
-#define inline			inline ATTRIBUTE(always_inline)
-
 #define APART(name, parameters, arguments, pointers)	\
 	GLOBAL __u32 name##_apart parameters		\
 	{						\

@@ -73,8 +73,9 @@ static __always_inline void window_clamp(struct bpf_sock_ops *ops, struct downlo
 	bytes = min(min(bytes, d->report.own_clamp_bytes ?: U32_MAX), RECEIVER_WINDOW_MAX);
 	if (bytes != found_bytes)
 		set_int(ops, IPPROTO_TCP, TCP_WINDOW_CLAMP, bytes);
-	d->set_clamp_bytes = bytes < LEAST_EXACT_CLAMP ? get_int(ops, IPPROTO_TCP, TCP_WINDOW_CLAMP) :
-							 bytes;
+	if (bytes < LEAST_EXACT_CLAMP)
+		bytes = get_int(ops, IPPROTO_TCP, TCP_WINDOW_CLAMP);
+	d->set_clamp_bytes = bytes;
 }
 
 /* Before the handshake only the program sets a clamp, and that bounds the window scale. */
