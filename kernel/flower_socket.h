@@ -83,6 +83,7 @@ static size_t flower_socket_get_info(struct sock *sk, u32 ext, int *attr, union 
 
 static SELDOM void flower_socket_end_round(struct sock *sk, struct flower_upload *u)
 {
+	flower_note_limit(sk, cc_is_under_fq(sk) || cc_pacer(sk)->instead_of_fq);
 	if (u)
 		flower_keep_alive(sk, &u->alive);
 }
@@ -90,7 +91,7 @@ static SELDOM void flower_socket_end_round(struct sock *sk, struct flower_upload
 static __always_inline void flower_socket_obey(struct sock *sk, const struct sender_orders *orders)
 {
 	cc_write_cwnd(sk, orders->cwnd);
-	cc_set_rate(sk, orders->pacing_rate);
+	flower_set_rate(sk, orders->pacing_rate);
 	/* Under the fq qdisc there is no timer of ours to save. */
 	if (orders->needs_timer || cc_is_under_fq(sk))
 		cc_enable_pacing(sk);

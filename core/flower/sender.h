@@ -35,6 +35,7 @@
  * @clocked_flight: the least flight at which the ACKs can pace us; U32_MAX if none
  * @settled_flight: the least at which the last orders stand; U32_MAX if none
  * @least_flight_bytes: for the caller to set: no decision goes below it
+ * @slow_limit: likewise: a rate that pauses are to hold the flow to; or 0
  * @own_lowat: for the caller: the program's TCP_NOTSENT_LOWAT
  * @base_ms: the part of the report that @control has no room for
  * @pairs: packets go in pairs
@@ -50,6 +51,7 @@ struct flower_sender {
 	u32		clocked_flight;
 	u32		settled_flight;
 	u32		least_flight_bytes;
+	u32		slow_limit;
 	u32		own_lowat;
 	u16		base_ms;
 	bool		pairs;
@@ -188,6 +190,19 @@ static inline void sender_plan_evenly(struct flower_sender *snd, u32 mss,
 	}
 }
 
+static inline void sender_keep_to_bounds(const struct flower_sender *snd, struct flower_decision *d)
+{
+	if (d->flight_bytes < snd->least_flight_bytes) {
+		d->flight_bytes = snd->least_flight_bytes;
+		d->rate = max(d->rate, div_u64(d->flight_bytes * USEC_PER_SEC, snd->rtt_us ?: 1));
+	}
+	if (snd->slow_limit && !d->train) {
+		d->flight_bytes = min_t(u64, d->flight_bytes,
+					scale(snd->slow_limit, snd->rtt_us, USEC_PER_SEC) + 1);
+		d->rate = min_t(u64, d->rate, snd->slow_limit);
+	}
+}
+
 /* Work out what a decision means for every ACK until the next.  Returns the pause. */
 static SELDOM u32 sender_plan(struct flower_sender *snd, u32 mss, struct flower_decision *d)
 {
@@ -197,10 +212,7 @@ static SELDOM u32 sender_plan(struct flower_sender *snd, u32 mss, struct flower_
 	snd->base_ms = d->report.base_ms;
 	snd->pairs = false;
 	snd->clocked_flight = U32_MAX;
-	if (d->flight_bytes < snd->least_flight_bytes) {
-		d->flight_bytes = snd->least_flight_bytes;
-		d->rate = max(d->rate, div_u64(d->flight_bytes * USEC_PER_SEC, snd->rtt_us ?: 1));
-	}
+	sender_keep_to_bounds(snd, d);
 	if (d->train) {
 		snd->cwnd = max_t(u32, div_u64(d->flight_bytes, mss), 1);
 		snd->pacing_rate = SENDER_UNPACED;

@@ -10,7 +10,13 @@ from .cache import ROOT, cached, digest
 from .debian import Archive
 from .errors import run_tool
 
-ENTER = 'mount --bind "$1" "$0/mnt" && mount --rbind /dev "$0/dev" && shift && chroot "$0" "$@"'
+ENTER = """
+    mount --bind "$1" "$0/mnt"
+    mount --rbind /dev "$0/dev"
+    mount --rbind /proc "$0/proc"
+    shift
+    exec chroot "$0" "$@"
+"""
 
 
 def as_root(*command: str | Path) -> list[str]:
@@ -50,4 +56,4 @@ def run_in(root: Path, folder: Path, *command: str | Path) -> str:
     """With `folder` as /mnt, and with no privilege beyond a namespace of its own."""
     isolate = ("unshare", "--map-root-user", "--mount", "--net")
     path = "PATH=/usr/sbin:/usr/bin:/sbin:/bin"
-    return run_tool(*isolate, "env", "-i", path, "sh", "-c", ENTER, root, folder, *command)
+    return run_tool(*isolate, "env", "-i", path, "sh", "-ec", ENTER, root, folder, *command)

@@ -98,10 +98,11 @@ def autoload_by_setsockopt(controller):
 
 
 def autoload_by_sysctl(controller):
+    """Only the first namespace may have a default that is not open to all."""
     module = MODULE_OF[controller]
     with (
         unloaded(module),
-        link.client.entered(),
+        contextlib.nullcontext() if controller == "dgledbat" else link.client.entered(),
         sysctl_changed("net.ipv4.tcp_congestion_control", controller),
     ):
         ksft_true(is_loaded(module), "not loaded")

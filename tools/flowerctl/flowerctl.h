@@ -199,6 +199,7 @@ void maps_visit(const char *name, void (*visit)(int map, void *data), void *data
 
 /* refusal.c.  Each *_try() loads programs and drops them, and returns NULL or this cause. */
 void refusal_listen(bool debug);
+void refusal_note(const char *text);
 const char *refusal_cause(void);
 
 /* policy.c: the BPF programs */

@@ -75,6 +75,9 @@ const struct limit *flow_limit(const struct flow *before, const struct flow *now
 		return supply_limit(now);
 	if (is_drained(before))
 		return supply_limit(before);
+	/* Both readings may have come just after a write. */
+	if (tcp->tcpi_delivery_rate_app_limited)
+		return &application_limit;
 
 	return now->sender == FORM_BPF && !now->info.window && !can_see_bpf() ? &unseen_limit :
 										&link_limit;

@@ -57,7 +57,10 @@ int programs_attach_beside(const struct bpf_object *bpf, int cgroup)
 
 	bpf_object__for_each_program(program, bpf)
 		detach_namesakes(program, cgroup);
-	return programs_attach(bpf, cgroup, BPF_F_ALLOW_MULTI) ? -errno : 0;
+	if (!programs_attach(bpf, cgroup, BPF_F_ALLOW_MULTI))
+		return 0;
+	refusal_note(errno == EPERM ? "another program has their hook to itself" : strerror(errno));
+	return -EBUSY;
 }
 
 /* Only a cap depends on it, be that an outer job's. */

@@ -62,6 +62,12 @@ void refusal_listen(bool debug)
 	libbpf_set_print(listen_to_libbpf);
 }
 
+/* For a failure of which libbpf says nothing. */
+void refusal_note(const char *text)
+{
+	snprintf(cause, sizeof(cause), "%s", text);
+}
+
 /* Of the call that has just failed and set errno.  The text lasts until the next call. */
 const char *refusal_cause(void)
 {

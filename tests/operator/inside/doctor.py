@@ -7,7 +7,7 @@ import shutil
 import socket
 from pathlib import Path
 
-from .tools import attempt, doctor, finding_of, is_loaded, run, sysctl
+from .tools import CGROUPS, attempt, doctor, finding_of, is_loaded, run, running, sysctl
 
 RELEASE = os.uname().release
 TREE = Path("/lib/modules", RELEASE)
@@ -80,13 +80,26 @@ def check_what_was_not_checked_is_not_called_ok():
 
 
 def check_programs_that_the_kernel_refuses():
-    """Without CAP_PERFMON the verifier is stricter, and takes the policy but not the receiver."""
+    """Without CAP_PERFMON the verifier is stricter."""
     strict = ("setpriv", "--bounding-set=-perfmon,-sys_admin")
     said = [each["finding"] for each in doctor(prefix=strict) if not each["ok"]]
     assert any(words.startswith("downloads cannot be controlled") for words in said), said
     assert "PROG LOAD LOG" in attempt(*strict, "flowerctl", "doctor", "--debug").stderr
-    result = attempt(*strict, "flowerctl", "run", "echo", "ran")
-    assert (result.returncode, result.stdout) == (125, "") and "--only send" in result.stderr
+
+
+def check_a_job_whose_downloads_cannot_be_controlled_does_not_run():
+    """A program that is attached alone keeps others from its hook in all cgroups below."""
+    with running("flowerctl", "run", "sh", "-c", "echo; exec sleep 999") as job:
+        job.stdout.readline()
+        program = run("bpftool", "prog", "show", "name", "flower_received").partition(":")[0]
+        hook = (CGROUPS, "ingress", "id", program)
+        run("bpftool", "cgroup", "attach", *hook)
+    try:
+        result = attempt("flowerctl", "run", "echo", "ran")
+        assert (result.returncode, result.stdout) == (125, "") and "--only send" in result.stderr
+        assert attempt("flowerctl", "run", "--only", "send", "echo", "ran").stdout == "ran\n"
+    finally:
+        run("bpftool", "cgroup", "detach", *hook)
 
 
 def check_timestamps_off_here_and_at_the_peer():

@@ -66,6 +66,9 @@ def check_the_cap_holds_eight_together():
 def check_the_least_cap():
     for way in WAYS:
         assert_capped(50_000, way, client(way), "--only", way)
+    # Spaced evenly, packets at these rates all wait for the receiver's timer.
+    for cap_bps, connections in (55_000, 1), (200_000, 5):
+        assert_capped(cap_bps, "send", client("send", connections), "--only", "send")
 
 
 def check_the_cap_holds_with_another_controller():

@@ -235,7 +235,7 @@ def check_what_cannot_take_effect_does_not_run():
 
 def check_attach_works_only_within_its_unit():
     result = attempt("flowerctl", "attach", "backup.service")
-    assert result.returncode == 1 and "ExecStartPre" in result.stderr
+    assert result.returncode == 1 and "ExecCondition" in result.stderr
     assert connecting(()) == ("cubic", {0})
 
 

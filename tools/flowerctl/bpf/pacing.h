@@ -50,13 +50,17 @@ static __always_inline u32 pacer_spacing_us(const struct flower_sender *snd, u32
 	return clamp_t(u32, less_or_zero(period_us, gap_us), gap_us, SPACING_MAX_US);
 }
 
+static __always_inline bool pacer_has_fq(const struct sock *sk, const struct pacer *p)
+{
+	return p->instead_of_fq || sk->sk_pacing_status == SK_PACING_FQ;
+}
+
 /* At the end of a round.  fq would hold ACKs through a pause, so a peer that sends gets none. */
 static __always_inline void pacer_plan(struct sock *sk, struct pacer *p, u32 pause_us)
 {
 	const struct tcp_sock *tp = tcp_sk(sk);
-	bool has_fq = p->instead_of_fq || sk->sk_pacing_status == SK_PACING_FQ;
 
-	if (pause_us && !(has_fq && p->data_segs_in != (u16)tp->data_segs_in))
+	if (pause_us && !(pacer_has_fq(sk, p) && p->data_segs_in != (u16)tp->data_segs_in))
 		p->spacing_us = pacer_spacing_us(&p->sender, tp->mss_cache, pause_us);
 	else
 		p->spacing_us = 0;
@@ -94,12 +98,14 @@ static __always_inline void pacer_obey(struct sock *sk, const struct sender_orde
 
 	if (orders->changed) {
 		cc_write_cwnd(sk, orders->cwnd);
-		cc_set_rate(sk, orders->pacing_rate);
+		flower_set_rate(sk, orders->pacing_rate);
 		if (!p->sender.pairs || is_repairing)
 			p->spacing_us = 0;
 		else if (orders->pause_us || orders->trace)
 			pacer_plan(sk, p, orders->pause_us);
 	}
+	if (orders->round_end)
+		flower_note_limit(sk, pacer_has_fq(sk, p));
 	pacer_choose_timer(sk, p, orders->needs_timer);
 }
 
@@ -123,7 +129,7 @@ static __always_inline u32 pacer_before_sending(struct sock *sk)
 	if (p->is_slow)
 		cc_set_rate(sk, window_rate(WINDOW_UNIT, tp->mss_cache, p->spacing_us));
 	else
-		cc_set_rate(sk, p->sender.pacing_rate);
+		flower_set_rate(sk, p->sender.pacing_rate);
 	return 1;
 }
 
