@@ -80,8 +80,8 @@ static noinline void tcp_flower_control(CONG_CONTROL_PARAMS)
 	if (!orders.changed)
 		return;
 	flower_socket_obey(sk, &orders);
-	if (orders.round_end)
-		flower_socket_end_round(sk, u);
+	if (orders.round_end && u && flower_look_is_due(sk, &u->alive))
+		flower_socket_keep_alive(sk, &u->alive);
 }
 
 static void tcp_flower_paper_control(CONG_CONTROL_PARAMS)

@@ -73,8 +73,8 @@ static __always_inline bool flower_socket_read(struct sock *sk, const struct rat
 #define SLOW_LIMIT_PACKETS	6
 
 /*
- * At the end of a round.  Evenly paced at a very low SO_MAX_PACING_RATE, every packet would wait
- * for the receiver's timer, and that would read as a queue.  So pairs and pauses keep to such a
+ * Evenly paced at a very low SO_MAX_PACING_RATE, every packet would wait for
+ * the receiver's timer, and that would read as a queue.  So pairs and pauses keep to such a
  * limit instead, except under fq, where a peer that sends ends each pause.
  */
 static inline void flower_note_limit(struct sock *sk, bool has_fq)

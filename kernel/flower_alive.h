@@ -44,13 +44,23 @@ static inline void flower_bound_unsent(struct sock *sk, u64 rate)
 		cc_write_lowat(sk, wanted);
 }
 
-/* At the end of a round. */
-static inline void flower_keep_alive(struct sock *sk, struct alive_upload *alive)
+static inline u32 flower_now_ms(const struct sock *sk)
+{
+	return div_u64(tcp_sk(sk)->tcp_mstamp, USEC_PER_MSEC);
+}
+
+/* At the end of a round: is it time for flower_keep_alive()? */
+static inline bool flower_look_is_due(const struct sock *sk, const struct alive_upload *alive)
+{
+	return flower_now_ms(sk) - alive->look_ms >= ALIVE_LOOK_MS;
+}
+
+static inline void flower_keep_alive(struct sock *sk, struct alive_upload *alive, bool has_fq)
 {
 	struct flower_sender *snd = inet_csk_ca(sk);
 	const struct tcp_sock *tp = tcp_sk(sk);
 	const struct alive_stream stream = {
-		.now_ms		= div_u64(tp->tcp_mstamp, USEC_PER_MSEC),
+		.now_ms		= flower_now_ms(sk),
 		.written	= tp->write_seq,
 		.acked		= tp->snd_una,
 		.heard		= tp->data_segs_in,
@@ -62,6 +72,7 @@ static inline void flower_keep_alive(struct sock *sk, struct alive_upload *alive
 
 	snd->least_flight_bytes = alive_upload_round(alive, &stream);
 	flower_bound_unsent(sk, min_t(u64, rate, READ_ONCE(sk->sk_max_pacing_rate)));
+	flower_note_limit(sk, has_fq);
 }
 
 #endif /* FLOWER_ALIVE_H */

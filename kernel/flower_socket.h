@@ -81,11 +81,9 @@ static size_t flower_socket_get_info(struct sock *sk, u32 ext, int *attr, union 
 	return size;
 }
 
-static SELDOM void flower_socket_end_round(struct sock *sk, struct flower_upload *u)
+static SELDOM void flower_socket_keep_alive(struct sock *sk, struct alive_upload *alive)
 {
-	flower_note_limit(sk, cc_is_under_fq(sk) || cc_pacer(sk)->instead_of_fq);
-	if (u)
-		flower_keep_alive(sk, &u->alive);
+	flower_keep_alive(sk, alive, cc_is_under_fq(sk) || cc_pacer(sk)->instead_of_fq);
 }
 
 static __always_inline void flower_socket_obey(struct sock *sk, const struct sender_orders *orders)

@@ -22,6 +22,9 @@
 /* Near the deadline, what is left is still spread over so many round trips. */
 #define ALIVE_LEAST_ROUNDS	4
 
+/* Against such deadlines, to look more often would only cost time. */
+#define ALIVE_LOOK_MS		250
+
 /* Unsent data lasts a quarter to half a second: enough to bridge a read from a disk... */
 #define ALIVE_UNSENT_PARTS	4
 /* ...and at least for a first flight. */

@@ -98,8 +98,8 @@ void flower_control(u64 *parameters)
 	pacer_obey(sk, &orders, ack.unrepaired);
 	if (u && orders.changed)
 		upload_report(u, snd);
-	if (u && orders.round_end)
-		flower_keep_alive(sk, &u->state.alive);
+	if (u && orders.round_end && flower_look_is_due(sk, &u->state.alive))
+		flower_keep_alive(sk, &u->state.alive, pacer_has_fq(sk, inet_csk_ca(sk)));
 }
 
 SEC("struct_ops/flower_init")

@@ -58,7 +58,8 @@ def system():
 
 
 def nginx(end):
-    return ("nginx", "-c", f"/etc/{end}.conf", "-g", "daemon off; master_process off;")
+    settings = "daemon off; master_process off; error_log stderr info;"
+    return ("nginx", "-c", f"/etc/{end}.conf", "-g", settings)
 
 
 def job(script, *options):

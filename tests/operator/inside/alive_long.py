@@ -15,7 +15,7 @@ GIT = "git -c user.name=alice -c user.email=alice@example.org -c core.compressio
 
 
 def check_uploads():
-    system().take_photos(3)
+    system().take_photos(7)
     far_end = Receiver(system(), servers)
     for port, protocol in (WEBDAV_PORT, "webdav"), (REST_PORT, "restic"):
         serve = f"HOME=/root {RCLONE} serve {protocol} --addr :{port} /home/vault/{protocol}"
@@ -39,7 +39,7 @@ def check_uploads():
 
 
 def check_downloads():
-    system().take_photos(18)
+    system().take_photos(32)
     data = (system().root / "home/alice/photos/roll").read_bytes()
     system().write(
         "/home/alice/photos/Packages",
@@ -54,7 +54,7 @@ def check_downloads():
     """)
     scripts = (
         "apt-get -qq -o Acquire::Retries=0 download roll; cmp roll_1_all* photos/roll",
-        f"{RCLONE} cat --http-url http://{ADDRESS} :http:roll | cmp - photos/roll",
+        f"{RCLONE} copyurl --stdout http://{ADDRESS}/roll | cmp - photos/roll",
         f"git clone -q http://{ADDRESS}/photos.git clone; cmp clone/photos/roll photos/roll",
     )
     with outlasting("receive", *map(job, scripts), seconds=RIVAL_S // 2, kept=90):
@@ -64,8 +64,8 @@ def check_downloads():
 def check_a_download_from_bbr_under_a_cap():
     """BBR has the largest buffer for its window, and this one stays below the limit of 4 MiB."""
     run("modprobe", "tcp_bbr")
-    run(*ENTER, "ip", "route", "change", *run(*ENTER, "ip", "route", "show", "default").split(),
-        "congctl", "bbr")  # fmt: skip
+    run(*ENTER, "ip", "route", "add", "default", "dev", "eth0", "congctl", "bbr", "table", 7)
+    run(*ENTER, "ip", "rule", "add", "ipproto", "tcp", "sport", NGINX_PORT, "table", 7)
     system().take_photos(12)
     with outlasting("receive", job(fetch(NGINX_PORT), "--max-rate", "2Mbit")):
         assert " bbr " in run(*ENTER, "ss", "-ti", f"sport = {NGINX_PORT}")

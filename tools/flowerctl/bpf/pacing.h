@@ -104,8 +104,6 @@ static __always_inline void pacer_obey(struct sock *sk, const struct sender_orde
 		else if (orders->pause_us || orders->trace)
 			pacer_plan(sk, p, orders->pause_us);
 	}
-	if (orders->round_end)
-		flower_note_limit(sk, pacer_has_fq(sk, p));
 	pacer_choose_timer(sk, p, orders->needs_timer);
 }
 
