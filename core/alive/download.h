@@ -43,11 +43,13 @@ static inline void alive_download_round(struct alive_download *a, u32 bytes)
 	a->rate = max_t(u32, max(a->rate, rate), ALIVE_LEAST_RATE);
 }
 
-/* @bytes of new data have come.  A server that had run out of data was not waiting for us. */
-static inline void alive_download_take(struct alive_download *a, u32 now_us, u32 bytes,
-				       bool was_drained)
+/*
+ * @bytes of new data have come.  A gap counts even after a short segment, which may only have
+ * filled the window, and says nothing of what the server still holds.
+ */
+static inline void alive_download_take(struct alive_download *a, u32 now_us, u32 bytes)
 {
-	u32 gap_us = was_drained ? 0 : min_t(u32, now_us - a->arrived_us, ALIVE_CATCH_UP_US);
+	u32 gap_us = min_t(u32, now_us - a->arrived_us, ALIVE_CATCH_UP_US);
 	u32 due_bytes = div_u64((u64)a->rate * gap_us, USEC_PER_SEC);
 
 	a->arrived_us = now_us;

@@ -23,7 +23,7 @@
 #define ALIVE_LEAST_ROUNDS	4
 
 /* Against such deadlines, to look more often would only cost time. */
-#define ALIVE_LOOK_MS		250
+#define ALIVE_LOOK_MS		1000
 
 /* Unsent data lasts a quarter to half a second: enough to bridge a read from a disk... */
 #define ALIVE_UNSENT_PARTS	4

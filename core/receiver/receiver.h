@@ -249,7 +249,7 @@ static inline bool receiver_read(struct receiver *r, const struct receiver_segme
 	gaps_update(&r->gaps, seg, r->highest, r->edge, r->forward.least_us, s);
 	r->advance_bytes = seq_beyond(seg->end, r->highest);
 	r->highest += r->advance_bytes;
-	alive_download_take(&r->alive, seg->now_us, r->advance_bytes, r->is_drained);
+	alive_download_take(&r->alive, seg->now_us, r->advance_bytes);
 	r->delivered += s->acked;
 	r->delivered_bytes += bytes;
 	s->delivered = r->delivered;

@@ -48,6 +48,8 @@ static u32 download_decide(struct download *d, struct flower_sample *s,
 	if (s->events & EVENT_START)
 		window_set(c, WINDOW_PAIR, WINDOW_PAIR);
 	ledbatpp_ack_apart(&d->controller, &ack);
+	/* The RFC has no least rate. */
+	d->receiver.alive.owed_bytes = 0;
 	/* It spreads its own changes, so they take effect at once, as a train's do. */
 	decision->train = true;
 	decision->flight_bytes = (u64)window_packets(c) * s->mss;

@@ -87,7 +87,7 @@ static void unsent_data_lasts_part_of_a_second(void **state)
 }
 
 /* The server sends what is owed, in one segment a round trip. */
-static double download_bytes(u32 peak_bytes, u32 rtt_us, bool is_drained)
+static double download_bytes(u32 peak_bytes, u32 rtt_us)
 {
 	struct alive_download a = {};
 	double bytes = 0;
@@ -96,7 +96,7 @@ static double download_bytes(u32 peak_bytes, u32 rtt_us, bool is_drained)
 	for (u32 now_us = 0; now_us < TIMEOUT_S * SECOND; now_us += rtt_us) {
 		bytes += a.owed_bytes;
 		alive_download_round(&a, a.owed_bytes);
-		alive_download_take(&a, now_us, a.owed_bytes, is_drained);
+		alive_download_take(&a, now_us, a.owed_bytes);
 	}
 	return bytes;
 }
@@ -109,14 +109,18 @@ static void a_download_takes_a_third_of_the_servers_buffer_each_minute(void **st
 
 	for (u32 i = 0; i < ARRAY_SIZE(windows); i++) {
 		for (u32 rtt_ms = 20; rtt_ms < 2000; rtt_ms += 60)
-			assert_between(download_bytes(windows[i], rtt_ms * MS, false),
+			assert_between(download_bytes(windows[i], rtt_ms * MS),
 				       buffers[i] / 3, buffers[i] * 0.4);
 	}
 }
 
-static void a_server_with_nothing_to_send_is_owed_nothing(void **state)
+static void a_server_that_pauses_is_owed_a_few_seconds_at_most(void **state)
 {
-	assert_near(download_bytes(750000, 600 * MS, true), 0, 0);
+	struct alive_download a = {};
+
+	alive_download_round(&a, 750000);
+	alive_download_take(&a, 3600 * SECOND, MSS);
+	assert_between(a.owed_bytes, 1, 750000 / 5);
 }
 
 int main(void)
@@ -127,7 +131,7 @@ int main(void)
 		CASE(under_loss_it_is_no_bolder_than_reno),
 		CASE(unsent_data_lasts_part_of_a_second),
 		CASE(a_download_takes_a_third_of_the_servers_buffer_each_minute),
-		CASE(a_server_with_nothing_to_send_is_owed_nothing),
+		CASE(a_server_that_pauses_is_owed_a_few_seconds_at_most),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

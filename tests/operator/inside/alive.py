@@ -146,9 +146,11 @@ def check_apache_sees_its_least_speed():
 
 
 def check_a_download_from_nginx():
-    system().take_photos(35)
+    """A third of 4 MiB a minute, which is more than this guest's smaller buffers may need."""
+    system().take_photos(40)
     with outlasting("receive", job(fetch(NGINX_PORT))):
-        (row,) = status()
+        (row,) = status("--interval", "60s")
+        assert row["receive"]["rate_bps"] / 8 * 60 > 1.05 * (4 << 20) / 3
         assert row["receive"]["limit"] == "yielding" and row["receive"]["keeps_alive"]
         assert "does not time out" in run("flowerctl", "status")
 
