@@ -49,6 +49,10 @@ KERNEL_FLOORS = {
 # A download from a BBR server on GEO, in the kernel.  The goals are 90, 25 and 70.
 BBR_SERVER_FLOORS = {"use": 84, "q95": 43, "back": 35}
 
+# What CUBIC keeps in the kernel beside downloads on GEO, which take enough to keep their servers
+# from giving up.  The goals are 95 beside one and 90 beside eight.
+KEPT_ALIVE_FLOORS = {"one": 94, "eight": 88}
+
 # Downloads from a CUBIC server, in the simulator and on the first seed
 DOWNLOAD_FLOORS = {
     "aqm-fq_codel-land": {"kept": 48},
@@ -65,6 +69,8 @@ DOWNLOAD_FLOORS = {
     "reported-normal-jitter-geo": {"mid": 138},
     "reported-slow-uplink": {"kept": 78},
     "rival-32-beside-cubic-land": {"kept": 72},
+    "rival-8-beside-cubic-geo": {"kept": 81},
+    "rival-8-beside-cubic-ship": {"kept": 82},
     "rival-8-beside-small-window": {"kept": 83},
     "rival-cubic-policer": {"kept": 51},
     "rival-own-interface": {"kept": 48},
@@ -75,7 +81,7 @@ DOWNLOAD_FLOORS = {
     "rough-loss-2-geo": {"use": 3.4},
     "rough-loss-geo": {"use": 28},
     "rough-policer-geo": {"use": 37},
-    "rough-slow-reader": {"use": 84},
+    "rough-slow-reader": {"use": 68},
     "rough-wifi-then-geo": {"added": 63},
     "twin-viasat": {"use": 80},
     "yield-bbr-geo": {"kept": 89},

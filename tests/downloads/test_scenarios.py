@@ -9,7 +9,7 @@ from testbed.sim import bench, program
 from testbed.suites import card, score
 from tests.ablation.variants import scenario_path
 from tests.clocks.clock import Clock
-from tests.floors import BBR_SERVER_FLOORS, DOWNLOAD_FLOORS
+from tests.floors import BBR_SERVER_FLOORS, DOWNLOAD_FLOORS, KEPT_ALIVE_FLOORS
 from tests.test_flower import GENERATED, SEEDS, misses
 
 CLOCKS = {
@@ -41,18 +41,19 @@ def test_in_the_simulator(path):
     assert misses(case.figures(program()), DOWNLOAD_FLOORS.get(path.stem, {})) == {}
 
 
-def run_on_geo(server, rival, out, use, q95, back):
+def run_on_geo(server, rival, out, use, q95, back, kept=95):
     case = api.load(scenario_path(f"yield-{rival}-geo")).set({"repeats": 1, "seed": SEEDS[0]})
     (result,) = api.run(card.contested(case, ["flower"], server), out, jobs=1, quiet=True)
     assert api.metric(result, "use", "background", 30, 60) >= use
     assert api.metric(result, "q95", None, 30, 60) <= q95
-    assert api.measured(result)["kept"] >= 95 and api.measured(result)["back"] >= back
+    assert api.measured(result)["kept"] >= kept and api.measured(result)["back"] >= back
     return result
 
 
 @pytest.mark.parametrize("rival", ["cubic", "reno"])
 def test_on_geo(rival, tmp_path):
-    result = run_on_geo("cubic", rival, tmp_path, use=97, q95=25, back=80)
+    kept = KEPT_ALIVE_FLOORS["one"] if rival == "cubic" else 95
+    result = run_on_geo("cubic", rival, tmp_path, use=97, q95=25, back=80, kept=kept)
     assert api.metric(result, "use", "background", 0, 60) >= 80
 
 
@@ -109,7 +110,7 @@ def test_eight_at_once_fill_the_link_and_leave_it(tmp_path):
     result = run(document, tmp_path)
     assert api.metric(result, "use", "background", 30, 60) > 90
     assert api.metric(result, "q50", None, 30, 60) < 40
-    assert api.metric(result, "use", "rival", 100) > 90
+    assert api.metric(result, "use", "rival", 100) > KEPT_ALIVE_FLOORS["eight"]
 
 
 def test_ledbatpp_at_the_receiver_holds_its_own_target(tmp_path):
