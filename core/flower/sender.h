@@ -16,6 +16,7 @@
 #define FLOWER_SENDER_H
 
 #include "core/flower/flower.h"
+#include "core/flower/scale.h"
 
 /* The pair that an ACK covers, and another for steps of the window. */
 #define SENDER_BURST_PACKETS	4

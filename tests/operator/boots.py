@@ -10,7 +10,7 @@ import subprocess
 import pytest
 from debian_root import debian_root
 from inside import checks_of
-from programs import HERE, flowerctl, probe
+from programs import HERE, flowerctl, probe, static_flowerctl
 
 from testbed.guest import ROOT
 
@@ -36,6 +36,8 @@ def boot_on_geo(module, kernel, out, *options, **env):
     shell = [ROOT / "scripts/testbed", "shell", "--link", "geo", "--kernel", kernel, "--out", out]
     shell += ["--set", "probe.every=never", "--timeout", "30min", *options]
     env["DEBIAN_ROOT"] = debian_root() / "root"
+    # For that system, whose C library may be older than the host's.
+    env["STATIC_FLOWERCTL"] = static_flowerctl()
     settings = [f"{name}={value}" for name, value in env.items()]
     subprocess.run([*shell, "--", "env", *settings, *command(module)], check=True)
 

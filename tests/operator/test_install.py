@@ -14,8 +14,10 @@ from inside.manual import recipes, way_to_install
 from programs import HERE
 
 from testbed.guest import ROOT, cache_dir
-from testbed.guest.roots import as_root
+from testbed.guest.debian import Archive
+from testbed.guest.roots import as_root, root_with, run_in
 
+BUILD_TOOLS = [*(HERE / "deb.apt").read_text().split(), "lintian"]
 OLD_RELEASE = "5.10.0-0-amd64"
 
 
@@ -80,8 +82,13 @@ def repository(tmp_path):
     return folder
 
 
+def on_debian_12(folder, script):
+    """Packages built on a later release would not install in the tests' system."""
+    return run_in(root_with(Archive(), BUILD_TOOLS), folder, "sh", "-ec", f"cd /mnt; {script}")
+
+
 def make_deb(folder):
-    subprocess.run(["make", "deb"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    on_debian_12(folder, "make deb")
     return sorted(folder.glob("dist/*.deb"))
 
 
@@ -109,8 +116,8 @@ def test_packages(subtests, tmp_path, repository, layers):
     with subtests.test("the packages are lintian-clean"):
         packages = make_deb(repository)
         assert [path.name.split("_")[0] for path in packages] == ["flower-dkms", "flower-tools"]
-        lintian = ("lintian", "--pedantic", "--display-info", "--fail-on=error,warning,info")
-        assert subprocess.check_output([*lintian, *packages]) == b""
+        lintian = "lintian --allow-root --pedantic --display-info --fail-on=error,warning,info"
+        assert on_debian_12(repository, f"{lintian} dist/*.deb") == ""
 
     with subtests.test("flower-tools installs alone, and goes without a trace"):
         alone = Layer(layers / "alone", repository, releases()[1])

@@ -3,7 +3,6 @@
 
 import pytest
 from boots import run_checks_on_geo
-from programs import static_flowerctl
 
 SLOW = ("--rate", "2Mbit", "--set", "link.reverse.rate=2Mbit", "--set", "sample=60s")
 UNEVEN = ("--rate", "2Mbit", "--set", "link.reverse.rate=10Mbit", "--set", "sample=60s")
@@ -33,8 +32,7 @@ def test_on_a_slow_link(subtests, tmp_path, module):
 
 @pytest.mark.long
 def test_one_file(subtests, tmp_path):
-    env = {"STATIC_FLOWERCTL": static_flowerctl(), "LINK_BPS": 2e6}
-    run_checks_on_geo(subtests, "one_file", "6.12", tmp_path, *SLOW, **env)
+    run_checks_on_geo(subtests, "one_file", "6.12", tmp_path, *SLOW, LINK_BPS=2e6)
 
 
 @pytest.mark.long

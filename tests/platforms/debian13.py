@@ -35,6 +35,7 @@ ENTER = r"""
     cd /srv/flower
     git init --quiet
     git add .
+    git -c user.name=test -c user.email=test@example.org commit --quiet --message=Copy
     env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/root LANG=C.UTF-8 "$@"
 """
 

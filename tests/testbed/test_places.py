@@ -19,7 +19,7 @@ parameters.tcp_ledbat.target_ms = 30
 # The guest plays the host.  Its controllers are installed, but not loaded.
 ON_THE_HOST = """
 leftovers() {
-	echo "namespaces: $(lsns --noheadings --type net | wc -l) $(ip netns list)"
+	echo "namespaces: $(readlink /proc/[0-9]*/ns/net | sort -u | wc -l) $(ip netns list)"
 	echo "processes: $(pgrep -c -x 'traffic|unshare|tc|python')"
 	echo "traces: $(ls /sys/kernel/tracing/instances)"
 	echo "target: $(cat /sys/module/tcp_ledbat/parameters/target_ms)"

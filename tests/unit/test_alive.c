@@ -119,7 +119,7 @@ static void a_server_that_pauses_is_owed_a_few_seconds_at_most(void **state)
 	struct alive_download a = {};
 
 	alive_download_round(&a, 750000);
-	alive_download_take(&a, 3600 * SECOND, MSS);
+	alive_download_take(&a, 1800 * SECOND, MSS);
 	assert_between(a.owed_bytes, 1, 750000 / 5);
 }
 

@@ -40,7 +40,7 @@ servers = contextlib.ExitStack()
 @functools.cache
 def system():
     debian = System("alive")
-    shutil.copy("/usr/local/bin/flowerctl", debian.root / "usr/local/bin")
+    debian.install_flowerctl("usr/local/bin")
     for end in ("near", "far"):
         debian.write(f"/etc/{end}.conf", NGINX.format(end))
     load = "LoadModule {0}_module /usr/lib/apache2/modules/mod_{0}.so\n"

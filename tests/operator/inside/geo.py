@@ -6,7 +6,6 @@ import functools
 import json
 import os
 import re
-import shutil
 import time
 from pathlib import Path
 
@@ -63,7 +62,7 @@ servers = contextlib.ExitStack()
 @functools.cache
 def system():
     debian = System("geo")
-    shutil.copy("/usr/local/bin/flowerctl", debian.root / "usr/local/bin")
+    debian.install_flowerctl("usr/local/bin")
     return debian
 
 

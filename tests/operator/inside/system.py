@@ -4,6 +4,7 @@
 import filecmp
 import os
 import random
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -80,6 +81,9 @@ class System:
         file = self.root / path.lstrip("/")
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text)
+
+    def install_flowerctl(self, folder):
+        shutil.copy(os.environ["STATIC_FLOWERCTL"], self.root / folder)
 
     def take_photos(self, megabytes):
         """Data that does not compress, and that the backup does not have yet."""

@@ -22,7 +22,7 @@ servers = contextlib.ExitStack()
 @functools.cache
 def system():
     debian = System("unattended")
-    shutil.copy("/usr/local/bin/flowerctl", debian.root / "usr/bin")
+    debian.install_flowerctl("usr/bin")
     for unit in PACKAGING.glob("flowerctl*"):
         shutil.copy(unit, debian.root / "usr/lib/systemd/system")
     return debian
