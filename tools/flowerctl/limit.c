@@ -17,6 +17,9 @@
 /* The end of struct flower_info's scale: for flower, a queue of three times its target. */
 #define LONG_QUEUE_ERROR	(-10000)
 
+/* The most that RFC 6817 lets a background transfer aim at. */
+#define FOREIGN_QUEUE_US	100000
+
 /* Longer than any pause, or any round trip that is not a fault. */
 #define STALLED_MS	10000
 
@@ -149,12 +152,14 @@ static bool gives_way_to_long_queue(const struct flower_info *info)
 
 /*
  * Connections to one peer share a bottleneck.  On an idle link each cuts now and then for
- * the others' sake, briefly and at a short queue.  Beside a rival each tries now and then to
- * come back.  So it takes one that has met a long queue, or most of them staying down.
+ * the others' sake, and one may even meet a long queue of their own making.  Beside a rival
+ * each tries now and then to come back.  So it takes most of them staying down, or a long
+ * queue with a second witness: the other reading, or a foreign queue that most of them see.
  */
 static bool has_rival(const struct rows *rows, const struct flow *flow, enum direction way)
 {
-	int votes = 0;
+	bool was_long = false, is_long = false;
+	int votes = 0, foreign_votes = 0;
 
 	for (size_t i = 0; i < rows->count; i++) {
 		const struct way *other = &rows->row[i].way[way];
@@ -164,12 +169,12 @@ static bool has_rival(const struct rows *rows, const struct flow *flow, enum dir
 		if (!other->limit->wants_more ||
 		    strcmp(rows->row[i].flow->peer.address, flow->peer.address))
 			continue;
-		if (gives_way_to_long_queue(other->old_info) ||
-		    gives_way_to_long_queue(other->info))
-			return true;
+		was_long |= gives_way_to_long_queue(other->old_info);
+		is_long |= gives_way_to_long_queue(other->info);
+		foreign_votes += other->info->qdelay_us > FOREIGN_QUEUE_US ? 1 : -1;
 		votes += stays_down ? 1 : -1;
 	}
-	return votes > 0;
+	return votes > 0 || was_long + is_long + (foreign_votes > 0) >= 2;
 }
 
 static const struct limit *settled_limit(const struct rows *rows, const struct row *row,
