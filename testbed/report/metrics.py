@@ -39,6 +39,7 @@ class Span:
     to_s: float
     without: Flows = None
     of_bps: float | None = None
+    floor_s: float = 0
 
     @property
     def direction(self) -> str:
@@ -197,7 +198,8 @@ def response(span: Span) -> float:
 
 
 def wait(span: Span) -> float:
-    return percentage(response(span), response(span.alone()))
+    alone_s = response(span.alone())
+    return 100 + percentage(response(span) - alone_s, max(alone_s, span.floor_s))
 
 
 def stall(span: Span) -> float:
@@ -267,7 +269,8 @@ def value_of(result: Result, measure: Measure) -> float:
     to_s = result.duration_s if measure.to_s is None else min(measure.to_s, result.duration_s)
     if measure.from_s >= to_s:
         return math.nan
-    span = Span(result, measure.flows, measure.from_s, to_s, measure.without, measure.of_bps)
+    options = (measure.without, measure.of_bps, measure.floor_s)
+    span = Span(result, measure.flows, measure.from_s, to_s, *options)
     return METRICS[measure.metric].compute(span)
 
 

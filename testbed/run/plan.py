@@ -8,9 +8,10 @@ from ..guest.cache import cached, digest
 from ..guest.errors import run_tool
 from ..spec.scenario import DIRECTIONS, NODES, Flow, Scenario
 from .controllers import BPF_FLOWER
+from .places import End, flow_ends, probe_ends
 from .qdiscs import QUEUE_HANDLE
 from .schedule import ns
-from .topology import PROBE_INDEX, SIDES, Topology, socket_bytes
+from .topology import Topology, socket_bytes
 
 SOURCES = Path(__file__).parents[1] / "traffic"
 # Static, because loading libraries is slow in a guest.
@@ -54,8 +55,7 @@ def plan(topology: Topology) -> str:
     ]
     if topology.for_tools:
         lines.append(buffers_line(scenario))
-    lines += [flow_line(scenario, index, flow) for index, flow in enumerate(scenario.flows)]
-    return "\n".join([*lines, *swarm_lines(scenario), ""])
+    return "\n".join([*lines, *flow_lines(scenario), *swarm_lines(scenario), ""])
 
 
 def clock_line(scenario: Scenario) -> str:
@@ -78,13 +78,16 @@ def buffers_line(scenario: Scenario) -> str:
     return line("buffers", send=send, receive=receive)
 
 
+def end_fields(source: End, sink: End) -> dict[str, object]:
+    nodes = {"source_node": source.number, "sink_node": sink.number}
+    return {"source": source.address, "sink": sink.address, **nodes}
+
+
 def probe_line(scenario: Scenario) -> str:
-    source, sink = SIDES[scenario.probe_direction]
     return line(
         "probe",
         reverse=DIRECTIONS.index(scenario.probe_direction),
-        source=source.flow_address(PROBE_INDEX),
-        sink=sink.flow_address(PROBE_INDEX),
+        **end_fields(*probe_ends(scenario)),
         port=PROBE_PORT,
         gap=ns(scenario.probe_s),
     )
@@ -111,13 +114,16 @@ def read_batch_bytes(scenario: Scenario, flow: Flow) -> int:
     return min(batch_bytes(scenario, flow), flow.receive_window_bytes or MAX_BATCH_BYTES)
 
 
-def flow_line(scenario: Scenario, index: int, flow: Flow) -> str:
-    source, sink = SIDES[flow.direction]
+def flow_lines(scenario: Scenario) -> list[str]:
+    return [flow_line(scenario, index, *ends) for index, ends in enumerate(flow_ends(scenario))]
+
+
+def flow_line(scenario: Scenario, index: int, source: End, sink: End) -> str:
+    flow = scenario.flows[index]
     common = {
         "id": index,
         "reverse": DIRECTIONS.index(flow.direction),
-        "source": source.flow_address(index),
-        "sink": sink.flow_address(index),
+        **end_fields(source, sink),
         "port": FIRST_PORT + index,
         "start": ns(flow.start_s),
         "stop": ns(flow.stop_s),

@@ -104,11 +104,11 @@ fi
 configure_kernel
 attach_receivers
 ip -batch "$stage/create.ip"
-for node in sender near far receiver; do
-	nsenter --net=/run/netns/$node sh "$0" "$stage" --node $node
+for node in $nodes; do
+	nsenter --net="/run/netns/$node" sh "$0" "$stage" --node "$node"
 done
-for node in sender near far receiver; do
-	[ ! -e "$stage/$node.setup" ] || ip netns exec $node sh -e "$stage/$node.setup" ||
+for node in $nodes; do
+	[ ! -e "$stage/$node.setup" ] || ip netns exec "$node" sh -e "$stage/$node.setup" ||
 		fail "the setup command of $node failed"
 done
 start_trace

@@ -5,11 +5,12 @@ import shlex
 from pathlib import Path
 
 from ..spec import size
-from ..spec.scenario import NODES, Scenario
+from ..spec.scenario import Scenario
 from . import plan, receivers
+from .places import LEFT, RIGHT
 from .qdiscs import REPLAY_HANDLES
 from .schedule import schedule
-from .topology import LEFT, RIGHT, Topology
+from .topology import Topology
 
 PLAY = Path(__file__).with_name("play.sh")
 TRACE_INSTANCE = Path("/sys/kernel/tracing/instances/flower-testbed")
@@ -46,11 +47,13 @@ def trace_kb(scenario: Scenario, for_tools: bool) -> int:
     return min(least_kb + round(events * TRACE_EVENT_BYTES / 1024), MAX_TRACE_KB)
 
 
-def settings(scenario: Scenario, for_tools: bool) -> list[str]:
+def settings(topology: Topology) -> list[str]:
+    scenario, for_tools = topology.scenario, topology.for_tools
     # A module may hold several controllers: tcp_flower has flower_paper.
     stems = {stem for flow in scenario.flows for stem in (flow.cc, flow.cc.split("_")[0]) if stem}
     variables = {
         "for_tools": int(for_tools),
+        "nodes": " ".join(topology.nodes),
         "modules": " ".join(sorted({name.split(".")[0] for name in scenario.parameters})),
         "controllers": " ".join(sorted({flow.cc for flow in scenario.flows})).strip(),
         "controller_modules": " ".join(sorted(f"tcp_{stem}" for stem in stems)),
@@ -66,11 +69,11 @@ def files(topology: Topology, in_guest: bool) -> dict[str, str]:
     kernel = {parameter_path(name): value for name, value in scenario.parameters.items()}
     kernel |= GUEST_SETTINGS if in_guest else {}
     lines = {
-        "settings": settings(scenario, topology.for_tools),
+        "settings": settings(topology),
         "kernel.settings": [f"{path} {value}" for path, value in kernel.items()],
         "create.ip": topology.creation,
     }
-    for node in NODES:
+    for node in topology.nodes:
         lines[f"{node}.ip"] = topology.ip[node]
         lines[f"{node}.tc"] = topology.tc[node]
         lines[f"{node}.sysctl"] = [

@@ -6,51 +6,26 @@
   10.0.1.1                queue, rate -->       delay -->     10.0.3.1
                <-- delay          <-- queue, rate
 
-Each flow has its own address at both ends, so that routes can give it its own
-options.  A flow with extra delay gets its ACKs through a lane: one more veth
+Other hosts stand beside ours, behind a switch at the router's `access`, so that all
+share one delay line.  A flow with extra delay gets its ACKs through a lane: one more veth
 beside eth0, with its own delay line.  UDP flows and the probe leave through
-another, `paced`, which sends each packet at its appointed time.  A
-bottleneck on the sender is on eth0, and `paced` then leads there.
+another, `paced`, which sends each packet at its appointed time.  It leads to eth0 if the
+bottleneck is there, or if the flow is to be seen beside background flows.
 """
 
 import itertools
-from dataclasses import dataclass
 
-from ..spec.scenario import DIRECTIONS, NODES, Conditions, Flow, Scenario
+from ..spec.scenario import DIRECTIONS, NODES, OUR_HOST, Conditions, Flow, Scenario
 from ..spec.units import PACKET_BYTES
 from . import qdiscs
+from .places import FIRST_HOST_NET, LEFT, RIGHT, SIDES, End, Side, flow_ends, host_name, probe_ends
 
 # With one address for all and no ARP, the first packet is as quick as the rest.
 VETH_OPTIONS = "address 02:00:00:00:00:01 arp off gso_max_segs 1"
 MAX_BUNDLE_SEGMENTS = 65535
 MIN_SOCKET_BYTES = 32 << 20
 MAX_SOCKET_BYTES = 1 << 30
-FLOWS_PER_SUBNET = 250
-PROBE_INDEX = 255 * FLOWS_PER_SUBNET  # for addresses beyond those of the flows
-
-
-@dataclass(frozen=True)
-class Side:
-    host: str
-    router: str
-    net: int
-
-    @property
-    def address(self) -> str:
-        return f"10.0.{self.net}.1"
-
-    @property
-    def address6(self) -> str:
-        return f"fd00:{self.net}::1"
-
-    def flow_address(self, index: int) -> str:
-        return f"10.{self.net}.{index // FLOWS_PER_SUBNET}.{index % FLOWS_PER_SUBNET + 1}"
-
-
-LEFT = Side("sender", "near", 1)
-RIGHT = Side("receiver", "far", 3)
-# Direction: where its packets come from, and where they go
-SIDES = {"forward": (LEFT, RIGHT), "reverse": (RIGHT, LEFT)}
+SWITCH = "switch"
 
 
 def socket_bytes(scenario: Scenario) -> int:
@@ -71,19 +46,23 @@ class Topology:
         self.scenario = scenario
         self.timer_slack_s = timer_slack_s
         self.for_tools = for_tools
-        self.creation = [f"netns add {node}" for node in NODES]
-        self.ip: dict[str, list[str]] = {node: ["link set lo up"] for node in NODES}
-        self.tc: dict[str, list[str]] = {node: [] for node in NODES}
-        # Direction: the devices of its delay lines, by their extra delay
-        self.delay_lines = {way: {0.0: "access"} for way in DIRECTIONS}
+        self.others = sorted({flow.host for flow in scenario.flows} - {OUR_HOST})
+        self.nodes = [*NODES, *([SWITCH] if self.others else []), *map(host_name, self.others)]
+        self.creation = [f"netns add {node}" for node in self.nodes]
+        self.ip: dict[str, list[str]] = {node: ["link set lo up"] for node in self.nodes}
+        self.tc: dict[str, list[str]] = {node: [] for node in self.nodes}
+        # Direction: the devices of its delay lines, by their host and extra delay
+        self.delay_lines = {way: {("", 0.0): "access"} for way in DIRECTIONS}
 
         self.add_veth("near", "link", "far", "link")
         for side in (LEFT, RIGHT):
             self.add_side(side)
-        for index, flow in enumerate(scenario.flows):
-            self.add_flow(index, flow)
+        for flow, ends in zip(scenario.flows, flow_ends(scenario), strict=True):
+            self.add_flow(flow, *ends)
         if scenario.probe_s:
-            self.add_paced_route(PROBE_INDEX, scenario.probe_direction)
+            self.add_paced_route(scenario.probe_direction, *probe_ends(scenario))
+        # Flows that share addresses have asked for the same routes.
+        self.ip = {node: list(dict.fromkeys(lines)) for node, lines in self.ip.items()}
         for direction in DIRECTIONS:
             node, device = self.queue_place(direction)
             self.tc[node] += qdiscs.shaper(scenario.link, direction, device, timer_slack_s)
@@ -98,13 +77,36 @@ class Topology:
         self.ip[node].append(f"link set dev {device} up")
         self.ip[peer_node].append(f"link set dev {peer_device} up")
 
-    def add_side(self, side: Side) -> None:
-        self.add_veth(side.host, "eth0", side.router, "access")
+    def add_host(self, node: str, peer_node: str, peer_device: str) -> None:
+        self.add_veth(node, "eth0", peer_node, peer_device)
         if self.scenario.link.offload:
-            self.ip[side.host].append(f"link set dev eth0 gso_max_segs {MAX_BUNDLE_SEGMENTS}")
-            self.tc[side.host].append(qdiscs.splitter("eth0"))
-        if self.scenario.link.fq and (side.host, "eth0") not in map(self.queue_place, DIRECTIONS):
-            self.tc[side.host].append(qdiscs.host_fq("eth0", self.scenario.link.offload))
+            self.ip[node].append(f"link set dev eth0 gso_max_segs {MAX_BUNDLE_SEGMENTS}")
+            self.tc[node].append(qdiscs.splitter("eth0"))
+        if self.scenario.link.fq and (node, "eth0") not in map(self.queue_place, DIRECTIONS):
+            self.tc[node].append(qdiscs.host_fq("eth0", self.scenario.link.offload))
+
+    def add_switch(self, side: Side) -> None:
+        self.add_veth(SWITCH, "uplink", side.router, "access")
+        self.add_host(side.host, SWITCH, "ours")
+        self.ip[SWITCH] += [
+            "route add default dev uplink",
+            f"route add {side.address} dev ours",
+            f"route add 10.{side.net}.0.0/16 dev ours",
+        ]
+        if self.for_tools:
+            self.ip[SWITCH] += ["route add ::/0 dev uplink", f"route add {side.address6} dev ours"]
+        for host in self.others:
+            node, net = host_name(host), f"10.{FIRST_HOST_NET + host}.0.0/16"
+            self.add_host(node, SWITCH, node)
+            self.ip[node] += ["route add default dev eth0", f"route add local {net} dev lo"]
+            self.ip[SWITCH].append(f"route add {net} dev {node}")
+            self.ip[side.router].append(f"route add {net} dev access")
+
+    def add_side(self, side: Side) -> None:
+        if self.others and side.host == self.scenario.home:
+            self.add_switch(side)
+        else:
+            self.add_host(side.host, side.router, "access")
         self.ip[side.host] += [
             f"address add {side.address}/24 dev eth0",
             f"route add default via 10.0.{side.net}.254",
@@ -125,41 +127,45 @@ class Topology:
                 "route add ::/0 dev link",
             ]
 
-    def add_paced_route(self, index: int, direction: str) -> None:
-        source, sink = SIDES[direction]
-        if qdiscs.pacer("paced") not in self.tc[source.host]:
-            if self.scenario.link[direction].on_sender:
-                self.add_veth(source.host, "paced", source.host, "paced-end")
-                self.tc[source.host] += qdiscs.detour("paced-end", "eth0")
+    def add_paced_route(self, direction: str, source: End, sink: End, seen: bool = False) -> None:
+        """With `seen`, the packets cross their host's eth0."""
+        node = source.node
+        is_detour = seen or self.scenario.link[direction].on_sender
+        device = "paced-eth0" if is_detour else "paced"
+        if qdiscs.pacer(device) not in self.tc[node]:
+            if is_detour:
+                self.add_veth(node, device, node, "paced-end")
+                self.tc[node] += qdiscs.detour("paced-end", "eth0")
             else:
-                self.add_veth(source.host, "paced", source.router, "paced")
-            self.tc[source.host].append(qdiscs.pacer("paced"))
-        self.ip[source.host].append(f"route add {sink.flow_address(index)} dev paced")
+                self.add_veth(node, device, SIDES[direction][0].router, f"paced-{node}")
+            self.tc[node].append(qdiscs.pacer(device))
+        self.ip[node].append(f"route add {sink.address} dev {device}")
 
-    def add_flow(self, index: int, flow: Flow) -> None:
-        source, sink = SIDES[flow.direction]
-        to_source = f"route add {source.flow_address(index)}"
-        to_sink = f"route add {sink.flow_address(index)}"
-        lane = f"lane{index}"
+    def add_flow(self, flow: Flow, source: End, sink: End) -> None:
+        router = SIDES[flow.direction][0].router
+        to_source, to_sink = f"route add {source.address}", f"route add {sink.address}"
         if not flow.cc:
-            self.add_paced_route(index, flow.direction)
+            beside = (each for each in self.scenario.flows if each.is_background)
+            seen = source.node == self.scenario.home and any(beside)
+            self.add_paced_route(flow.direction, source, sink, seen)
         if flow.extra_delay_s:
-            lines = self.delay_lines["reverse" if source is LEFT else "forward"]
-            if flow.extra_delay_s not in lines:
-                lines[flow.extra_delay_s] = lane
-                self.add_veth(source.host, lane, source.router, lane)
-            self.ip[source.router].append(f"{to_source} dev {lines[flow.extra_delay_s]}")
+            lines = self.delay_lines["reverse" if flow.direction == "forward" else "forward"]
+            key = (source.node, flow.extra_delay_s)
+            if key not in lines:
+                lines[key] = f"lane{len(lines)}"
+                self.add_veth(source.node, lines[key], router, lines[key])
+            self.ip[router].append(f"{to_source} dev {lines[key]}")
         if not flow.delayed_ack:
-            self.ip[sink.host].append(f"{to_source} dev eth0 quickack 1")
+            self.ip[sink.node].append(f"{to_source} dev eth0 quickack 1")
         options = "" if flow.slow_start else " ssthresh lock 2"
         options += f" initcwnd {flow.initial_window}" if flow.initial_window else ""
         if options:
-            self.ip[source.host].append(f"{to_sink} dev eth0{options}")
+            self.ip[source.node].append(f"{to_sink} dev eth0{options}")
 
     def delays(self, direction: str, now: Conditions, verb: str) -> list[str]:
         return [
             qdiscs.delay_line(self.scenario.link[direction], now, device, extra_s, verb)
-            for extra_s, device in self.delay_lines[direction].items()
+            for (_, extra_s), device in self.delay_lines[direction].items()
         ]
 
     def changes(self) -> list[tuple[float, str, str]]:
@@ -187,6 +193,8 @@ class Topology:
     def sysctls(self, node: str) -> dict[str, str]:
         """A namespace inherits some of these from the host, so all that matter are set."""
         values = {"net.ipv4.conf.all.rp_filter": "0", "net.ipv4.conf.default.rp_filter": "0"}
+        if node not in NODES and node != SWITCH:
+            return self.sysctls(self.scenario.home)
         if node in (LEFT.host, RIGHT.host):
             values |= self.tcp_sysctls()
         else:

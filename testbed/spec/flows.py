@@ -10,14 +10,17 @@ from dataclasses import replace
 from . import fields
 from .arrivals import arrivals
 from .fields import Table
+from .hosts import with_hosts
 from .scenario import DIRECTIONS, Flow, Link
 from .units import DELAY, INTERVAL, PACKET_BYTES, RATE, SHARE, SIZE, TIME, seconds, size_bytes
 
 MAX_FLOWS = 1000
 MAX_CONNECTIONS = 20_000  # with those of pages and files; as in traffic/tcp.c
 MAX_AT_ONCE = 200
-COMMON_KEYS = "name kind direction start stop count stagger start_jitter dscp"
-TCP_KEYS = "cc receiver extra_delay delayed_ack slow_start initial_window receive_window read_every"
+COMMON_KEYS = "name kind direction start stop count stagger start_jitter dscp host"
+TCP_KEYS = (
+    "cc receiver peer extra_delay delayed_ack slow_start initial_window receive_window read_every"
+)
 KEYS_OF_KIND = {
     "bulk": f"{TCP_KEYS} size greeting chunk pause reply reconnect active persistence",
     "fetch": f"{TCP_KEYS} size",
@@ -33,6 +36,7 @@ KEYS = " ".join([COMMON_KEYS, *KIND_KEYS])
 DSCP_NAMES = {"be": 0, "le": 1, "cs1": 8, "ef": 46}
 MAX_FRAME_PACKETS = 64
 RECEIVERS = ("flower", "ledbatpp", "none")
+PEERS = ("same", "separate")
 
 
 def parse_flows(top: Table, link: Link, duration_s: float, seed: int) -> tuple[Flow, ...]:
@@ -55,7 +59,7 @@ def parse_flows(top: Table, link: Link, duration_s: float, seed: int) -> tuple[F
     if excess := first_too_many(flows):
         problem = f"that makes over {MAX_AT_ONCE} flows at once: use fewer"
         table_of[excess.group].fail("count", problem)
-    return tuple(flows)
+    return tuple(with_hosts(flows, table_of, link, list(top.table("setup", None))))
 
 
 def first_too_many(flows: list[Flow]) -> Flow | None:
@@ -158,9 +162,11 @@ def with_tcp_keys(table: Table, flow: Flow) -> Flow:
     cc_is_optional = flow.kind in ("web", "video", "messages") and "cc" not in table
     window_size = size_bytes.between("3kB", "1GB")
     receiver = table.get("receiver", fields.choice(RECEIVERS), "none")
+    peer = table.get("peer", fields.choice(PEERS), "separate" if "active" in table else "same")
     return replace(
         flow,
         cc="cubic" if cc_is_optional else table.need("cc", fields.name, "cubic"),
+        has_own_peer=peer == "separate",
         receiver="" if receiver == "none" else receiver,
         delayed_ack=table.get("delayed_ack", fields.flag, True),
         slow_start=table.get("slow_start", fields.flag, True),

@@ -8,9 +8,9 @@ from ..report.metrics import ALONE, METRICS
 from . import fields
 from .fields import Table
 from .scenario import Flow, Link, Measure
-from .units import RATE, bits_per_second, percent, seconds
+from .units import RATE, TIME, bits_per_second, percent, seconds
 
-KEYS = "metric flows without of from to at_least at_most"
+KEYS = "metric flows without of floor from to at_least at_most"
 MAX_MEASURES = 10_000
 # A metric's unit: how to read a goal into it
 GOAL_PARSERS: dict[str, Callable[[object], float]] = {
@@ -60,6 +60,8 @@ def parse_measure(
         table.refuse("without", f"{metric} does not let its baseline be chosen")
     if metric != "use":
         table.refuse("of", "this is for the metric use")
+    if metric != "wait":
+        table.refuse("floor", "this is for the metric wait")
     within_run = seconds.between("0s", f"{duration_s:g}s")
     goal = GOAL_PARSERS[METRICS[metric].unit]
     from_s, to_s = table.get("from", within_run, 0.0), table.get("to", within_run, duration_s)
@@ -75,6 +77,7 @@ def parse_measure(
         at_most=table.get("at_most", goal, None),
         without=tuple(table.get("without", known, [])),
         of_bps=table.get("of", lambda value: reference_bps(link, value), None),
+        floor_s=table.get("floor", TIME, 0.0),
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from . import fields
 from .fields import Table
 from .flows import parse_flows
+from .hosts import home_of
 from .link import parse_link
 from .measures import parse_measures
 from .scenario import DIRECTIONS, NODES, Scenario
@@ -46,6 +47,7 @@ def parse(document: Mapping[str, Any], source: str, folder: Path, repeat: int = 
         trace=top.get("trace", fields.flag, True),
         link=link,
         flows=flows,
+        home=home_of(flows),
         measures=parse_measures(top, link, flows, duration_s),
         module_dirs=tuple(top.get("modules", fields.several(lambda v: module_dir(folder, v)), [])),
         parameters=parse_parameters(top),

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 DIRECTIONS = ("forward", "reverse")
 NODES = ("sender", "near", "far", "receiver")
+OUR_HOST, OTHER_HOST = 0, 1
 
 
 @dataclass(frozen=True)
@@ -150,6 +151,16 @@ class Flow:
     read_every_s: float = 0
     receive_window_bytes: int = 0
     receiver: str = ""  # the controller that steers the advertised window
+    host: int = OUR_HOST  # at the scenario's home; above OTHER_HOST, one of its own
+    has_own_peer: bool = False  # the rest of its group goes to other addresses
+
+    @property
+    def is_background(self) -> bool:
+        return bool(self.receiver) or self.cc in ("flower", "flower_bpf")
+
+    @property
+    def steering_node(self) -> str:
+        return "sender" if (self.direction == "forward") != bool(self.receiver) else "receiver"
 
     def is_among(self, names: Collection[str]) -> bool:
         return self.name in names or self.group in names
@@ -168,6 +179,7 @@ class Measure:
     at_most: float | None = None
     without: tuple[str, ...] = ()  # the flows that the baseline lacks, if not all others
     of_bps: float | None = None  # stands in for the link's rate
+    floor_s: float = 0  # a baseline that is quicker counts as this long
 
     @property
     def has_goal(self) -> bool:
@@ -189,6 +201,7 @@ class Scenario:
     trace: bool
     link: Link
     flows: tuple[Flow, ...]
+    home: str = "sender"  # the end of the link that has our host, and the others beside it
     measures: tuple[Measure, ...] = ()
     module_dirs: tuple[str, ...] = ()
     parameters: dict[str, str] = field(default_factory=dict)  # by "module.parameter"

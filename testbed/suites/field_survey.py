@@ -24,6 +24,8 @@ PHASE_S = 30  # holds, fades and pages come seconds apart on any path
 COMPANY_PHASES = 3
 # The goals of the field scorecard, for a link with no impairment
 USE_PERCENT, MID_MS, KEPT_PERCENT, WAIT_PERCENT, CALL_ADDED_MS = 90, 40, 90, 115, 25
+# A page of 30 ms would miss a ratio by one packet's time, so it may always wait this much longer.
+SLACK_MS, SLACK_PACKETS = 25, 3
 GOAL_PACKETS = 4  # on a slow link a delay cannot be finer than a few of them
 
 
@@ -156,7 +158,9 @@ def measures(
         return found | {"kept": theirs | {"at_least": f"{KEPT_PERCENT - cost_percent / 2}%"}}
     found["spare"] = ours | {"at_least": f"{company.goals['spare'] - cost_percent}%"}
     if "wait" in company.goals:
-        return found | {"wait": theirs | {"at_most": f"{company.goals['wait']}%"}}
+        floor_ms = (SLACK_MS + SLACK_PACKETS * packet_ms) * 100 / (WAIT_PERCENT - 100)
+        goal = {"at_most": f"{company.goals['wait']}%", "floor": f"{floor_ms:.0f}ms"}
+        return found | {"wait": theirs | goal}
     return found | {"added": ours | {"at_most": delay_goal(company.goals["added"])}}
 
 

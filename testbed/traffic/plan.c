@@ -37,10 +37,8 @@ static void set_endpoint(struct endpoint *end, enum node node, const char *addre
 /* The ports are left for the caller to set. */
 void plan_endpoints(struct endpoint *source, struct endpoint *sink)
 {
-	bool reverse = plan_number("reverse");
-
-	set_endpoint(source, reverse ? RECEIVER : SENDER, plan_text("source"));
-	set_endpoint(sink, reverse ? SENDER : RECEIVER, plan_text("sink"));
+	set_endpoint(source, plan_number("source_node"), plan_text("source"));
+	set_endpoint(sink, plan_number("sink_node"), plan_text("sink"));
 }
 
 static void read_line(char *line, const struct verb *verbs)

@@ -40,17 +40,20 @@ void *allocate(size_t size)
 
 void enter(enum node node)
 {
-	static const char * const paths[NODES] = {
-		"/run/netns/sender", "/run/netns/near",
-		"/run/netns/far", "/run/netns/receiver",
-	};
-	static enum node current = NODES;
-	static int fds[NODES];
+	static const char * const names[NODES] = { "sender", "near", "far", "receiver" };
+	static enum node current = MAX_NODES;
+	static int fds[MAX_NODES];
+	char path[PATH_MAX];
 
 	if (node == current)
 		return;
-	if (!fds[node])
-		fds[node] = check(open(paths[node], O_RDONLY | O_CLOEXEC), paths[node]);
+	if (!fds[node]) {
+		if (node < NODES)
+			snprintf(path, sizeof(path), "/run/netns/%s", names[node]);
+		else
+			snprintf(path, sizeof(path), "/run/netns/host%d", node - NODES);
+		fds[node] = check(open(path, O_RDONLY | O_CLOEXEC), path);
+	}
 	check(setns(fds[node], CLONE_NEWNET), "setns");
 	current = node;
 }

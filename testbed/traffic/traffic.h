@@ -24,8 +24,8 @@
 #define NSEC_PER_MSEC	1000000L
 #define NEVER		INT64_MAX
 
-/* The namespaces, in the order in which forward packets cross them. */
-enum node { SENDER, NEAR, FAR, RECEIVER, NODES };
+/* The namespaces, in the order in which forward packets cross them.  Further hosts follow. */
+enum node { SENDER, NEAR, FAR, RECEIVER, NODES, MAX_NODES = 128 };
 
 /* Something that acts at a time, when a descriptor is ready, or both. */
 struct task {

@@ -4,7 +4,7 @@
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from testbed.run.topology import RIGHT
+from testbed.run.places import RIGHT
 
 
 @dataclass(frozen=True)
