@@ -79,18 +79,26 @@ static void arm_watchdog(struct connection *c)
 	set_timer(&c->watchdog, max(now, c->next_send) + wait);
 }
 
+/* A window too small for a packet is filled only once the probe timer has expired. */
+static long next_bytes(const struct connection *c)
+{
+	long bytes = min_t(long, c->unsent, MSS);
+
+	return c->probe_at && now >= c->probe_at ? min(bytes, c->edge - c->sent_bytes) : bytes;
+}
+
 static bool has_new_data(const struct connection *c)
 {
 	long outstanding = c->segments - c->first_unacked;
 
-	return c->unsent && outstanding < RING / 4 &&
-	       c->sent_bytes + min_t(long, c->unsent, MSS) <= c->edge &&
+	return next_bytes(c) > 0 && outstanding < RING / 4 &&
+	       c->sent_bytes + next_bytes(c) <= c->edge &&
 	       (!c->flow->window || (outstanding + 1) * MSS <= c->flow->window);
 }
 
 static long next_segment(struct connection *c)
 {
-	long bytes = min_t(long, c->unsent, MSS);
+	long bytes = next_bytes(c);
 
 	if (c->lost) {
 		c->next_repair = max(c->next_repair, c->first_unacked);
@@ -104,6 +112,7 @@ static long next_segment(struct connection *c)
 		return c->segments - 1;
 	c->stream[c->segments % RING] = (struct segment){ .start = c->sent_bytes, .bytes = bytes };
 	c->sent_bytes += bytes;
+	c->probe_at = 0;
 	c->unsent -= bytes;
 	return c->segments++;
 }
@@ -152,6 +161,10 @@ void send_data(struct connection *c)
 		/* Pacing lets two segments go at a time. */
 		if (may_pair && c->in_flight + 1 <= c->cwnd && !c->lost && has_new_data(c))
 			send_one(c);
+	}
+	if (c->is_open && c->unsent && !c->in_flight && !c->probe_at) {
+		c->probe_at = now + rto_of(c);
+		set_timer(&c->pacer, c->probe_at);
 	}
 	if (!c->unsent && c->in_flight < c->cwnd)
 		c->app_limited_until = c->delivered + c->in_flight + 1;

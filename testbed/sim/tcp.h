@@ -46,6 +46,7 @@ struct connection {
 	long segments, first_unacked, next_repair, sendings, oldest, acks, repairs, heard;
 	long srtt, rttvar, min_rtt, last_send, recover_until, app_limited_until, reorder_window;
 	long highest_acked, most_in_flight, flight_round, backoff, sent_bytes, edge, echo;
+	long probe_at;
 	enum tcp_state state;
 	bool cwnd_limited, was_cwnd_limited, probed;
 	struct segment *stream;
