@@ -52,4 +52,20 @@ struct flower_info {
 	__u16	base_ms;
 };
 
+/*
+ * An answer has room for one attribute.  Ask with the bit of INET_DIAG_CONG alone, and flower
+ * gives this one instead.
+ */
+#define FLOWER_DIAG_PATH	0x3f11
+
+/**
+ * struct flower_path_info - a connection's place among those that share a controller
+ * @path: the same for those between two addresses that share one; 0 if it has none
+ * @waits: 1 if it sends next to nothing until it has its turn, and else 0
+ */
+struct flower_path_info {
+	__u32	path;
+	__u32	waits;
+};
+
 #endif /* FLOWER_INFO_H */

@@ -58,12 +58,6 @@ static struct cc_param paper_target_ms = CC_WHOLE(100, 1, 1000);
 module_param_cb(paper_target_ms, &cc_param_ops, &paper_target_ms, 0644);
 MODULE_PARM_DESC(paper_target_ms, "flower_paper: queuing delay to aim for, 1 to 1000 ms (default 100)");
 
-static void tcp_flower_init(struct sock *sk)
-{
-	cc_limit_first_flight(sk, flower_first_flight(tcp_min_rtt(tcp_sk(sk))));
-	flower_bound_unsent(sk, 0);
-}
-
 /* noinline keeps the compiler from splitting it in two. */
 static noinline void tcp_flower_control(CONG_CONTROL_PARAMS)
 {
@@ -76,12 +70,23 @@ static noinline void tcp_flower_control(CONG_CONTROL_PARAMS)
 		return;
 	ack.sample.target_us = cc_param_ms_to_us(&target_ms);
 	u = flower_socket_state(sk);
-	flower_sender_ack(&fs->sender, u ? &u->flower : NULL, &ack, &orders);
+	if (likely(u && path_try_lock(&u->path->lock))) {
+		flower_sender_ack(&fs->sender, &u->path->path, &u->member, &ack, &orders);
+		if (orders.round_end && flower_socket_yields(sk))
+			flower_socket_tell_host(sk, u);
+		path_unlock(&u->path->lock);
+	} else {
+		flower_sender_ack(&fs->sender, NULL, u ? &u->member : NULL, &ack, &orders);
+	}
 	if (!orders.changed)
 		return;
 	flower_socket_obey(sk, &orders);
-	if (orders.round_end && u && flower_look_is_due(sk, &u->alive))
-		flower_socket_keep_alive(sk, &u->alive);
+	if (!orders.round_end || !u)
+		return;
+	if (flower_look_is_due(sk, &u->alive))
+		flower_socket_keep_alive(sk, u);
+	if (member_is_stranger(&u->member))
+		flower_socket_move_out(sk, u);
 }
 
 static void tcp_flower_paper_control(CONG_CONTROL_PARAMS)
@@ -98,7 +103,7 @@ static void tcp_flower_paper_control(CONG_CONTROL_PARAMS)
 static struct tcp_congestion_ops tcp_flower __read_mostly = {
 	CC_OPS_WITH_INFO(flower_socket_get_info),
 	.name		= "flower",
-	.init		= tcp_flower_init,
+	.init		= flower_socket_init,
 	.release	= flower_socket_release,
 	.in_ack_event	= cc_watch_pause,
 	.cong_control	= tcp_flower_control,
@@ -115,12 +120,12 @@ static int __init tcp_flower_register(void)
 	int err;
 
 	flower_cache = kmem_cache_create("flower", sizeof(struct flower_upload), 0, 0, NULL);
-	if (!flower_cache)
-		return -ENOMEM;
-	err = tcp_register_congestion_control(&tcp_flower_paper);
+	place_cache = kmem_cache_create("flower_path", sizeof(struct flower_place), 0, 0, NULL);
+	err = flower_cache && place_cache ? tcp_register_congestion_control(&tcp_flower_paper) :
+					    -ENOMEM;
 	if (err)
-		goto destroy_cache;
-	/* Last, since a socket may choose it at once, and allocate from the cache. */
+		goto destroy_caches;
+	/* Last, since a socket may choose it at once, and allocate from the caches. */
 	err = tcp_register_congestion_control(&tcp_flower);
 	if (err == -EEXIST) {
 		pr_err("flower: BPF has the name: run \"flowerctl load\" to hand it over\n");
@@ -133,7 +138,8 @@ static int __init tcp_flower_register(void)
 
 unregister_paper:
 	tcp_unregister_congestion_control(&tcp_flower_paper);
-destroy_cache:
+destroy_caches:
+	kmem_cache_destroy(place_cache);
 	kmem_cache_destroy(flower_cache);
 	return err;
 }
@@ -142,6 +148,8 @@ static void __exit tcp_flower_unregister(void)
 {
 	tcp_unregister_congestion_control(&tcp_flower_paper);
 	tcp_unregister_congestion_control(&tcp_flower);
+	places_trim(0);
+	kmem_cache_destroy(place_cache);
 	kmem_cache_destroy(flower_cache);
 }
 

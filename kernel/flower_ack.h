@@ -7,6 +7,7 @@
 #define FLOWER_ACK_H
 
 #include "core/flower/sender.h"
+#include "core/path/key.h"
 #include "kernel/tcp_fields.h"
 
 /*
@@ -51,6 +52,7 @@ static __always_inline bool flower_socket_read(struct sock *sk, const struct rat
 	s->app_limited	= rs->is_app_limited;
 	s->sacks	= tp->sacked_out;
 	s->recovering	= tcp_in_cwnd_reduction(sk);
+	s->is_drained	= tp->snd_una == tp->write_seq;
 	s->lost		= 0;
 	s->holes	= 0;
 	ack->unrepaired	= 0;
@@ -59,6 +61,7 @@ static __always_inline bool flower_socket_read(struct sock *sk, const struct rat
 		return true;
 
 	s->prior_rtt_us	= cc_was_mid_flow(tp, rs) ? cc_min_rtt_us(tp) : 0;
+	s->hidden_us	= 0;
 	s->ecn_echo	= rs->delivered_ce > 0;
 	s->lost		= cc_packets(rs->losses);
 	s->holes	= cc_packets(tp->lost_out);
@@ -67,6 +70,32 @@ static __always_inline bool flower_socket_read(struct sock *sk, const struct rat
 	ack->ssthresh	= cc_packets(tp->snd_ssthresh);
 	ack->srtt_us	= cc_srtt_us(tp);
 	return true;
+}
+
+/* @key is zeroed.  The includer supplies cc_copy_ipv6(). */
+static inline void flower_socket_key(const struct sock *sk, struct path_key *key)
+{
+	const struct sock_common *common = &sk->__sk_common;
+
+	key->netns = sock_net(sk)->net_cookie;
+	key->device = READ_ONCE(common->skc_bound_dev_if);
+	if (common->skc_family == AF_INET6) {
+		cc_copy_ipv6(common, key->local, key->peer);
+	} else {
+		path_key_map(key->local, (__force u32)common->skc_rcv_saddr);
+		path_key_map(key->peer, (__force u32)common->skc_daddr);
+	}
+}
+
+static inline u32 flower_socket_id(const struct sock *sk)
+{
+	return path_member_id(sk->__sk_common.skc_num, (__force u16)sk->__sk_common.skc_dport);
+}
+
+/* After the ACK that has ended a round: must the host hear of it? */
+static inline bool flower_socket_yields(const struct sock *sk)
+{
+	return cc_control(sk)->state == FLOWER_YIELDING;
 }
 
 /* Packets a second at which gaps come near Linux's longest delayed-ACK timer, of 200 ms. */

@@ -1,23 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * core/alive/upload.h on a socket, for the module and for BPF.  The includer supplies
- * cc_write_lowat(), and the socket's private area begins with a struct flower_sender.
+ * cc_write_lowat() and cc_limit_pieces(), and the socket's private area begins with a struct flower_sender.
  */
 #ifndef FLOWER_ALIVE_H
 #define FLOWER_ALIVE_H
 
 #include "core/alive/upload.h"
 #include "kernel/flower_ack.h"
-
-/**
- * struct flower_upload - what does not fit the socket's private area
- * @flower: the controller
- * @alive: the deadlines
- */
-struct flower_upload {
-	struct flower		flower;
-	struct alive_upload	alive;
-};
 
 /*
  * Our values of TCP_NOTSENT_LOWAT are one more than a power of two.  That tells them from a
@@ -42,6 +32,7 @@ static inline void flower_bound_unsent(struct sock *sk, u64 rate)
 		wanted = snd->own_lowat;
 	if (wanted != lowat)
 		cc_write_lowat(sk, wanted);
+	cc_limit_pieces(sk, alive_unsent_bytes(rate) == ALIVE_UNSENT_MIN);
 }
 
 static inline u32 flower_now_ms(const struct sock *sk)
@@ -55,7 +46,9 @@ static inline bool flower_look_is_due(const struct sock *sk, const struct alive_
 	return flower_now_ms(sk) - alive->look_ms >= ALIVE_LOOK_MS;
 }
 
-static inline void flower_keep_alive(struct sock *sk, struct alive_upload *alive, bool has_fq)
+/* While @waiting others are ready to fill in, a socket need hold less for its own turn. */
+static inline void flower_keep_alive(struct sock *sk, struct alive_upload *alive, u32 waiting,
+				     bool has_fq)
 {
 	struct flower_sender *snd = inet_csk_ca(sk);
 	const struct tcp_sock *tp = tcp_sk(sk);
@@ -68,7 +61,7 @@ static inline void flower_keep_alive(struct sock *sk, struct alive_upload *alive
 		.mss		= tp->mss_cache,
 		.is_lossy	= cc_bitfield(inet_csk(sk), icsk_ca_state) >= TCP_CA_CWR,
 	};
-	u64 rate = window_rate(snd->control.window, stream.mss, stream.rtt_us);
+	u64 rate = window_rate(snd->control.window / (waiting + 1), stream.mss, stream.rtt_us);
 
 	snd->least_flight_bytes = alive_upload_round(alive, &stream);
 	flower_bound_unsent(sk, min_t(u64, rate, READ_ONCE(sk->sk_max_pacing_rate)));

@@ -4,8 +4,8 @@
  * core/flower/sender.h orders.
  *
  * struct flower_upload does not fit the socket's private area, so each connection gets one
- * from a cache, at its first ACK of data.  If that fails the flow sends next to
- * nothing, and tries again at each ACK.  Only cong_control and release touch that
+ * from a cache, and finds its path, at its first ACK of data.  If either fails the flow sends
+ * next to nothing, and tries again at each ACK.  Only cong_control and release touch that
  * memory, under the socket's lock.  get_info, which has no lock, reads the socket.
  */
 #ifndef FLOWER_SOCKET_H
@@ -14,6 +14,7 @@
 #include <linux/slab.h>
 
 #include "kernel/pacing.h"
+#include "kernel/paths.h"
 
 /* A writer that this lets in is woken by the next ACK. */
 static inline void cc_write_lowat(struct sock *sk, u32 bytes)
@@ -21,7 +22,36 @@ static inline void cc_write_lowat(struct sock *sk, u32 bytes)
 	WRITE_ONCE(tcp_sk(sk)->notsent_lowat, bytes);
 }
 
+/* Half of the least bound on unsent data.  Odd, so that it is not a device's. */
+#define SMALL_PIECE_BYTES	8191
+
+/*
+ * The stack looks at TCP_NOTSENT_LOWAT only between the pieces that it cuts a write into, which
+ * are as large as the device's bundles.  A new route lookup brings that size back.
+ */
+static inline void cc_limit_pieces(struct sock *sk, bool is_small)
+{
+	if (is_small)
+		sk->sk_gso_max_size = min_t(u32, sk->sk_gso_max_size, SMALL_PIECE_BYTES);
+	else if (sk->sk_gso_max_size == SMALL_PIECE_BYTES)
+		sk_dst_reset(sk);
+}
+
 #include "kernel/flower_alive.h"
+
+/**
+ * struct flower_upload - what does not fit the socket's private area
+ * @path: held
+ * @member: of it
+ * @host: held
+ * @alive: the deadlines
+ */
+struct flower_upload {
+	struct flower_place	*path;
+	struct path_member	member;
+	struct flower_place	*host;
+	struct alive_upload	alive;
+};
 
 /**
  * struct flower_socket - the socket's private area
@@ -41,20 +71,109 @@ static_assert(!offsetof(struct flower_socket, sender));
 
 static struct kmem_cache *flower_cache __read_mostly;
 
+static struct flower_place *flower_socket_host(const struct sock *sk)
+{
+	struct path_key key = {};
+
+	flower_socket_key(sk, &key);
+	key = path_key_of_host(&key);
+	return place_get(&key);
+}
+
+/* With a @member, that one's own path. */
+static struct flower_place *flower_socket_path(const struct sock *sk, u32 member)
+{
+	struct path_key key = { .member = member };
+
+	flower_socket_key(sk, &key);
+	return place_get(&key);
+}
+
+/* If another CPU has the path, the member's share is freed when its census runs out. */
+static void flower_upload_leave(struct flower_upload *u)
+{
+	if (u->path && path_try_lock(&u->path->lock)) {
+		path_leave(&u->path->path, &u->member);
+		path_unlock(&u->path->lock);
+	}
+	place_put(u->path);
+}
+
+static void flower_upload_free(struct flower_upload *u)
+{
+	flower_upload_leave(u);
+	place_put(u->host);
+	kmem_cache_free(flower_cache, u);
+}
+
+static SELDOM struct flower_upload *flower_socket_join(struct sock *sk)
+{
+	struct flower_socket *fs = inet_csk_ca(sk);
+	struct flower_upload *u;
+
+	/* The stack calls release only once it has set this. */
+	if (!inet_csk(sk)->icsk_ca_initialized)
+		return NULL;
+	u = kmem_cache_zalloc(flower_cache, GFP_NOWAIT | __GFP_NOWARN);
+	if (!u)
+		return NULL;
+
+	u->member.id = flower_socket_id(sk);
+	u->host = flower_socket_host(sk);
+	u->path = flower_socket_path(sk, 0);
+	if (!u->host || !u->path) {
+		flower_upload_free(u);
+		return NULL;
+	}
+	fs->upload = u;
+	fs->owner = sk;
+	return u;
+}
+
 /* The connection's state, or NULL if there is no memory for it. */
 static inline struct flower_upload *flower_socket_state(struct sock *sk)
 {
 	struct flower_socket *fs = inet_csk_ca(sk);
 
-	if (likely(fs->owner == sk))
-		return fs->upload;
-	/* The stack calls release only once it has set this. */
-	if (!inet_csk(sk)->icsk_ca_initialized)
-		return NULL;
+	return likely(fs->owner == sk) ? fs->upload : flower_socket_join(sk);
+}
 
-	fs->upload = kmem_cache_zalloc(flower_cache, GFP_NOWAIT | __GFP_NOWARN);
-	fs->owner = fs->upload ? sk : NULL;
-	return fs->upload;
+/* At the end of a round, with the path locked. */
+static SELDOM void flower_socket_tell_host(const struct sock *sk, struct flower_upload *u)
+{
+	if (!path_try_lock(&u->host->lock))
+		return;
+	host_count(&u->host->host, &u->path->path, tcp_sk(sk)->tcp_mstamp);
+	path_unlock(&u->host->lock);
+}
+
+/* Without memory it stays where it is, unheard, and tries again a round later. */
+static SELDOM void flower_socket_move_out(const struct sock *sk, struct flower_upload *u)
+{
+	struct flower_place *own = flower_socket_path(sk, u->member.id);
+
+	if (!own)
+		return;
+	flower_upload_leave(u);
+	u->path = own;
+	member_renew(&u->member);
+}
+
+/* Connections that begin together divide a first flight.  Without its host, one has the least. */
+static void flower_socket_init(struct sock *sk)
+{
+	u32 packets = flower_first_flight(tcp_min_rtt(tcp_sk(sk)), tcp_snd_cwnd(tcp_sk(sk)));
+	struct flower_place *place = flower_socket_host(sk);
+
+	if (place && path_try_lock(&place->lock)) {
+		packets = host_first_flight(&place->host, tcp_clock_us(), packets);
+		path_unlock(&place->lock);
+	} else {
+		packets = HOST_LEAST_FLIGHT;
+	}
+	place_put(place);
+	cc_limit_first_flight(sk, packets);
+	flower_bound_unsent(sk, 0);
 }
 
 /* On close, disconnect and a switch of controller.  Older kernels can call it twice. */
@@ -63,10 +182,11 @@ static void flower_socket_release(struct sock *sk)
 	struct flower_socket *fs = inet_csk_ca(sk);
 
 	if (fs->owner == sk)
-		kmem_cache_free(flower_cache, fs->upload);
+		flower_upload_free(fs->upload);
 	fs->upload = NULL;
 	fs->owner = NULL;
 	cc_disable_pacing(sk);
+	cc_limit_pieces(sk, false);
 	if (flower_lowat_is_ours(tcp_sk(sk)->notsent_lowat))
 		cc_write_lowat(sk, fs->sender.own_lowat);
 }
@@ -77,13 +197,19 @@ static size_t flower_socket_get_info(struct sock *sk, u32 ext, int *attr, union 
 	const struct flower_sender *snd = inet_csk_ca(sk);
 	size_t size = cc_get_info(sk, ext, attr, info);
 
+	if (ext == BIT(INET_DIAG_CONG - 1)) {
+		*(struct flower_path_info *)info = sender_path_info(snd);
+		*attr = FLOWER_DIAG_PATH;
+		return sizeof(struct flower_path_info);
+	}
 	((struct flower_info *)info)->base_ms = snd->base_ms;
 	return size;
 }
 
-static SELDOM void flower_socket_keep_alive(struct sock *sk, struct alive_upload *alive)
+static SELDOM void flower_socket_keep_alive(struct sock *sk, struct flower_upload *u)
 {
-	flower_keep_alive(sk, alive, cc_is_under_fq(sk) || cc_pacer(sk)->instead_of_fq);
+	flower_keep_alive(sk, &u->alive, u->member.waiting,
+			  cc_is_under_fq(sk) || cc_pacer(sk)->instead_of_fq);
 }
 
 static __always_inline void flower_socket_obey(struct sock *sk, const struct sender_orders *orders)

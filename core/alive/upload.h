@@ -6,7 +6,7 @@
  *   reply.  That costs little only if the socket holds little, so unsent data is bounded.
  * - A peer that speaks must get enough data to speak again.  A keepalive of ssh waits behind
  *   ssh's own buffer, so the first sign of life is the server's next window update.
- * - The server must see its least speed.
+ * - The server must see its least speed, which is a mean over the request.
  */
 #ifndef ALIVE_UPLOAD_H
 #define ALIVE_UPLOAD_H
@@ -21,6 +21,11 @@
 #define ALIVE_OVERDUE_MS	20000
 /* Near the deadline, what is left is still spread over so many round trips. */
 #define ALIVE_LEAST_ROUNDS	4
+
+/* The least speed sets in with this much time to spare, which is more than any pause... */
+#define ALIVE_SPARE_MS		12000
+/* ...and no more than this is put by. */
+#define ALIVE_CREDIT_MAX_MS	3600000
 
 /* Against such deadlines, to look more often would only cost time. */
 #define ALIVE_LOOK_MS		1000
@@ -55,7 +60,9 @@ struct alive_stream {
  * struct alive_upload - zero at first
  * @look_ms: when the last round ended
  * @written: as it was then
+ * @acked: likewise
  * @heard: likewise
+ * @credit_ms: how far the request is ahead of the least speed
  * @write_ms: the program last wrote after this time
  * @answer_ms: and the peer last spoke after this
  * @answer_at: it will speak again when this much has arrived
@@ -65,7 +72,9 @@ struct alive_stream {
 struct alive_upload {
 	u32	look_ms;
 	u32	written;
+	u32	acked;
 	u32	heard;
+	u32	credit_ms;
 	u32	write_ms;
 	u32	answer_ms;
 	u32	answer_at;
@@ -88,10 +97,22 @@ static inline u32 alive_flight_for(const struct alive_stream *s, u32 bytes, u32 
 	return scale(bytes, s->rtt_us, max(left_us, ALIVE_LEAST_ROUNDS * s->rtt_us));
 }
 
+/* A new request may begin whenever the peer has spoken. */
+static inline u32 alive_credit_ms(const struct alive_upload *a, const struct alive_stream *s)
+{
+	u32 earned_ms = scale(s->acked - a->acked, MILLI, ALIVE_LEAST_RATE);
+
+	if (!a->most_bytes || s->heard != a->heard)
+		return 0;
+	return min_t(u32, less_or_zero(a->credit_ms + earned_ms, s->now_ms - a->look_ms),
+		     ALIVE_CREDIT_MAX_MS);
+}
+
 static inline void alive_follow(struct alive_upload *a, const struct alive_stream *s)
 {
 	const u32 over_ms = ALIVE_DEADLINE_MS + ALIVE_OVERDUE_MS;
 
+	a->credit_ms = alive_credit_ms(a, s);
 	if (!a->most_bytes) {
 		a->look_ms = s->now_ms;
 		a->write_ms = s->now_ms;
@@ -111,6 +132,7 @@ static inline void alive_follow(struct alive_upload *a, const struct alive_strea
 		a->write_ms = s->now_ms;
 	a->look_ms = s->now_ms;
 	a->written = s->written;
+	a->acked = s->acked;
 	a->heard = s->heard;
 }
 
@@ -120,10 +142,12 @@ static inline void alive_follow(struct alive_upload *a, const struct alive_strea
  */
 static inline u32 alive_upload_round(struct alive_upload *a, const struct alive_stream *s)
 {
-	u32 bytes = scale(ALIVE_LEAST_RATE, s->rtt_us, USEC_PER_SEC), silence_ms;
+	u32 bytes, silence_ms;
 
 	alive_follow(a, s);
-	bytes = max(bytes, alive_flight_for(s, s->written - s->acked, s->now_ms - a->write_ms));
+	bytes = alive_flight_for(s, s->written - s->acked, s->now_ms - a->write_ms);
+	if (a->credit_ms < ALIVE_SPARE_MS)
+		bytes = max(bytes, scale(ALIVE_LEAST_RATE, s->rtt_us, USEC_PER_SEC));
 	silence_ms = s->now_ms - a->answer_ms;
 	if (a->awaits_answer && silence_ms > ALIVE_SILENCE_MS)
 		bytes = max(bytes, alive_flight_for(s, a->answer_at - s->acked, silence_ms));

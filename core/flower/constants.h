@@ -195,6 +195,8 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 #define ALARM_TARGET_PCT	200
 /* On top of that, the noise: 0..400 */
 #define ALARM_NOISE_PCT		200
+/* And a packet for each other connection that may have sent at that moment, up to so many. */
+#define ALARM_OTHERS		3
 /* After so many false alarms in a row the path is known to have them: 1..4 */
 #define FALSE_ALARMS		2
 /* The alarm then lies this high above their peak: 105..200 */

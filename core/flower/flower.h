@@ -1,32 +1,97 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * flower's one entry point:
+ * The policy, as a path sees it:
  *
- *	sample -> model -> rule base -> policy -> decision
+ *	sample -> model -> rule base -> phases -> window
  *
- * tcp_flower.c describes the algorithm.  The code here must also pass the BPF
- * verifier: loops are bounded, and signed division goes through arith.h.
+ * It knows no connection, nor how many there are, and core/path/ uses nothing of it but what
+ * is in this file.  tcp_flower.c describes the algorithm.
  */
 #ifndef FLOWER_H
 #define FLOWER_H
 
 #include "core/flower/policy.h"
 
+/* To send per base delay; 0 before the first decision. */
+static inline u32 flower_window(const struct flower *f)
+{
+	return f->window;
+}
+
+/* 0 before the first delay. */
+static inline u32 flower_base_us(const struct flower *f)
+{
+	return f->model.base_us;
+}
+
+static inline u32 flower_noise_us(const struct flower *f)
+{
+	return f->model.noise.mean_us;
+}
+
+static inline u32 flower_latest_us(const struct flower *f)
+{
+	return f->model.last_us;
+}
+
+/* How far apart the delays of two packets in one queue can be. */
+static inline u32 flower_blur_us(const struct flower *f)
+{
+	return f->limits.alarm_us / 2 + 2 * model_packet_us(&f->model);
+}
+
+static inline u64 flower_round_start_us(const struct flower *f)
+{
+	return f->model.round.start_us;
+}
+
+/* The time since the latest delay, to within a slice. */
+static inline u32 flower_silence_us(const struct flower *f, u32 now_us)
+{
+	return max_t(s32, now_us - f->model.slice_start_us - SLICE_US, 0);
+}
+
+/* Is the window to go back to back, to time the link? */
+static inline bool flower_is_timing(const struct flower *f)
+{
+	return f->model.train.is_running;
+}
+
+/* Another connection will send the train. */
+static inline void flower_restart_train(struct flower *f, const struct flower_sample *s)
+{
+	f->model.train = (struct flower_train) { .is_running = true };
+	f->phase_rounds = 0;
+	model_start_round(&f->model, s);
+}
+
+/* So many other paths have given way too.  With @is_held, this one may not come back yet. */
+static inline void flower_set_crowd(struct flower *f, u32 paths, bool is_held)
+{
+	f->company.crowd = paths;
+	f->company.is_held = is_held;
+}
+
+static inline bool flower_is_held(const struct flower *f)
+{
+	return f->company.is_held && f->phase == PHASE_AWAY;
+}
+
 /* Packets whose ACKs wait, in the reverse queue or at the receiver, no longer load the link. */
-static inline u32 flower_flight(const struct flower *f)
+static inline u32 flower_flight(const struct flower *f, u32 window, u32 stretch)
 {
 	const struct flower_model *m = &f->model;
-	u32 flight = f->window, waiting;
+	u32 flight = window, waiting;
 
-	if (m->train.is_running)
+	if (m->train.is_running && window == f->window)
 		return max(flight - flight % WINDOW_UNIT, WINDOW_UNIT);
-	if (m->one_way.stretch)
-		flight = scale(flight, STRETCH_UNIT + m->one_way.stretch, STRETCH_UNIT);
+	if (stretch)
+		flight = scale(flight, STRETCH_UNIT + stretch, STRETCH_UNIT);
 	if (!m->summary.clump || f->state == FLOWER_YIELDING)
 		return flight;
 	/* Where they turn out to wait in the queue after all, that must raise no alarm. */
 	waiting = min(m->summary.clump * WINDOW_UNIT, model_window(m, f->limits.target_us / 2));
-	return min(flight + min(waiting, flight), WINDOW_MAX);
+	return min(flight + min(scale(waiting, window, f->window), flight), WINDOW_MAX);
 }
 
 /* Users take "yielding" to mean that someone else wants the link. */
@@ -41,80 +106,67 @@ static inline enum flower_state flower_reported_state(const struct flower *f)
 	return f->state;
 }
 
-static inline void flower_write_decision(const struct flower *f, u32 mss, struct flower_decision *d)
+/* For a connection that has @window of the path's, and the reverse queue @stretch. */
+static inline void flower_write_decision(const struct flower *f, u32 window, u32 stretch, u32 mss,
+					 struct flower_decision *d)
 {
 	const struct flower_model *m = &f->model;
 	u32 packet_us = model_packet_us(m), buffer_us = f->loss.buffer_us;
+	/* One that takes over a window has no flight yet to hold it to the link's rate. */
+	u32 queue_us = f->company.others ? m->summary.queue_us : 0;
+	u64 flight = flower_flight(f, window, stretch);
 
 	*d = (struct flower_decision) {
-		.rate		= window_rate(f->window, mss, m->base_us),
+		.rate		= window_rate(window, mss, m->base_us + queue_us),
 		.packet_us	= packet_us,
-		.flight_bytes	= ((u64)flower_flight(f) * mss + WINDOW_UNIT - 1) / WINDOW_UNIT,
+		.flight_bytes	= (flight * mss + WINDOW_UNIT - 1) / WINDOW_UNIT,
 		.report		= {
 			.qdelay_us	= f->qdelay_us,
-			.window		= f->window,
+			.window		= window,
 			.trend_us	= m->summary.trend_us,
 			.output		= f->output,
 			.error		= f->error,
 			.state		= flower_reported_state(f),
-			.mode		= peer_clock_mode(&m->one_way.clock),
 			.base_ms	= (f->trial.old_base_us ?: m->base_us) / 1000,
 		},
 		/* Like the queue that is reported, it includes the noise. */
 		.target_us	= f->limits.target_us + model_idle_mean_us(m),
 		.state		= f->state,
-		.round_end	= m->round_end,
-		.round_timed	= m->round_end && m->summary.was_timed,
-		.train		= m->train.is_running,
+		.round_timed	= m->summary.was_timed,
 		.shallow	= buffer_us && buffer_us < SPARE_PACKETS * packet_us,
 		/* A buffer that has overflowed may have no room even for a pair. */
-		.queue_stands	= f->state == FLOWER_HOLDING && !buffer_us && !m->one_way.stretch &&
+		.queue_stands	= f->state == FLOWER_HOLDING && !buffer_us && !stretch &&
 				  m->noise.mean_us <= packet_us && m->summary.clump < 2 &&
 				  m->summary.standing_us > packet_us / 2,
 	};
 }
 
-static SELDOM void flower_decide(struct flower *f, const struct flower_sample *s,
-				 struct flower_decision *d)
-{
-	policy_update(f, s);
-	flower_write_decision(f, s->mss, d);
-	f->decided_for.delay_us = f->phase == PHASE_STEER ? flower_alarming_us(f) :
-				  f->phase == PHASE_CUT ? 0 : U32_MAX;
-	f->decided_for.stretch = f->model.one_way.stretch / STRETCH_STEP;
-	f->decided_for.mss = s->mss;
-}
-
-/* Most samples only add to the round in progress. */
-static __always_inline bool flower_has_news(const struct flower *f, const struct flower_sample *s)
-{
-	const struct flower_model *m = &f->model;
-
-	return m->round_end || (s->events | s->lost) ||
-	       m->round.high_us > f->decided_for.delay_us ||
-	       m->one_way.stretch / STRETCH_STEP != f->decided_for.stretch ||
-	       s->mss != f->decided_for.mss;
-}
-
-/* The most packets to begin with, after a handshake of @rtt_us. */
-static inline u32 flower_first_flight(u32 rtt_us)
-{
-	return rtt_us < TRAIN_SHORT_RTT_US ? TRAIN_SHORT_PACKETS : PACKETS_MAX;
-}
-
-/*
- * @f begins zeroed, and holds no pointers.  Returns true if it has written all of
- * @d, and false if the last decision stands.  It always decides at an event, at the
- * end of a round, and when the MSS has changed.
- */
-static __always_inline bool flower_update(struct flower *f, const struct flower_sample *s,
-					  struct flower_decision *d)
+/* Returns whether the sample calls for flower_decide(), as a round's end or an event does. */
+static __always_inline bool flower_take(struct flower *f, const struct flower_sample *s)
 {
 	model_update(&f->model, s);
-	if (!flower_has_news(f, s))
-		return false;
-	flower_decide(f, s, d);
-	return true;
+	return f->model.round.high_us > f->news_us;
+}
+
+/* Returns whether all connections must hear of it at once. */
+static inline bool flower_decide(struct flower *f, const struct flower_sample *s)
+{
+	u32 window = f->window;
+	u8 phase = f->phase;
+
+	f->company.others = s->others;
+	f->model.stretch = s->stretch;
+	f->model.tick_us = s->stretch ? s->tick_us : 0;
+	policy_update(f, s);
+	f->news_us = f->phase == PHASE_STEER ? flower_alarming_us(f) :
+		     f->phase == PHASE_CUT ? 0 : U32_MAX;
+	return f->phase != phase || f->window != window;
+}
+
+/* How many of TCP's first @packets to send, after a handshake of @rtt_us. */
+static inline u32 flower_first_flight(u32 rtt_us, u32 packets)
+{
+	return rtt_us < TRAIN_SHORT_RTT_US ? min_t(u32, packets, TRAIN_SHORT_PACKETS) : packets;
 }
 
 #endif /* FLOWER_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The contract between flower and a back end.  A sample goes into
- * flower_update(), and a decision comes out.  Neither says how the packets were
+ * path_update(), and a decision comes out.  Neither says how the packets were
  * seen or how a rate is enforced, so the back end can be a sender or a receiver.
  */
 #ifndef FLOWER_INTERFACE_H
@@ -13,7 +13,7 @@
 #define ACK_TIMER_US	30000
 
 /* The longest silence, however low the rate: a free link must not go unnoticed. */
-#define PAUSE_MAX_US	6000000
+#define PAUSE_MAX_US	8000000
 
 /**
  * struct flower_sample - news of a delivery.  Counts of packets are at most PACKETS_MAX.
@@ -35,7 +35,7 @@
  *		 round ends, like @app_limited.
  * @lost: packets newly found lost
  * @holes: packets lost and not yet delivered
- * @restart_window: with EVENT_START, EVENT_UNDO or EVENT_IDLE, the window that
+ * @restart_window: with EVENT_START or EVENT_IDLE, the window that
  *		    the transport would go on from, in WINDOW_UNITs
  * @events: EVENT_* bits since the previous sample.  The first has EVENT_START.
  * @has_tsval: it carries a timestamp
@@ -44,6 +44,16 @@
  * @recovering: the transport is still answering a loss or an ECN echo
  * @ecn_echo: it echoes an ECN mark.  Read only with @events or @lost.
  * @half_pair: packets go one pair at a time, and one of the two is still out
+ * @is_drained: all that the program has written has arrived
+ * @hidden_us: the queue that the back end has taken off @rtt_us.  Read only with a loss.
+ * @own_round_end: from here on the path fills them in: it ends the connection's round
+ * @round_end: and the path's
+ * @delay_us: if there is an @rtt_us, that less the reverse queue
+ * @path_delivered: like @delivered, for all members
+ * @silence_us: with EVENT_START, how long the path had heard nothing
+ * @others: how many other members are sending.  Those who wait take turns, and count as one.
+ * @stretch: the reverse queue as a share of the delay, in STRETCH_UNITs
+ * @tick_us: how finely that queue is known
  */
 struct flower_sample {
 	u64	now_us;
@@ -68,6 +78,16 @@ struct flower_sample {
 	bool	recovering;
 	bool	ecn_echo;
 	bool	half_pair;
+	bool	is_drained;
+	u32	hidden_us;
+	bool	own_round_end;
+	bool	round_end;
+	u32	delay_us;
+	u32	path_delivered;
+	u32	silence_us;
+	u32	others;
+	u32	stretch;
+	u32	tick_us;
 };
 
 /**
@@ -78,10 +98,12 @@ struct flower_sample {
  * @report: for get_info and the trace event
  * @packet_us: the bottleneck's time per packet; 0 if unknown
  * @target_us: for the trace event: the queuing delay now aimed for
+ * @path: as in struct flower_path_info
  * @state: the policy's enum flower_state, which back ends go by; @report's is for users
- * @round_end: this sample ended a round trip
+ * @round_end: this sample ended a round trip of the connection's
  * @round_timed: and that round had a delay, so @report is worth tracing
  * @train: send the flight back to back, whatever @rate is, to time the link
+ * @waits: it is another member's turn: send as little as can be, for no delay counts
  * @shallow: the buffer has no room for a packet beyond the limit
  * @queue_stands: our queue stands on a quiet path, so deliveries are evenly spaced
  */
@@ -91,10 +113,12 @@ struct flower_decision {
 	struct flower_info report;
 	u32	packet_us;
 	u32	target_us;
+	u16	path;
 	u8	state;
 	bool	round_end;
 	bool	round_timed;
 	bool	train;
+	bool	waits;
 	bool	shallow;
 	bool	queue_stands;
 };

@@ -17,8 +17,8 @@ static inline bool loss_is_heavy(struct flower_loss *l, const struct flower_samp
 
 	if (!s->lost)
 		return false;
-	l->excess = less_or_zero(l->excess, s->delivered - l->delivered) + parts;
-	l->delivered = s->delivered;
+	l->excess = less_or_zero(l->excess, s->path_delivered - l->delivered) + parts;
+	l->delivered = s->path_delivered;
 	return l->excess > parts * (l->is_policed ? 1 : HEAVY_LOSSES);
 }
 
@@ -82,15 +82,12 @@ static inline bool loss_is_congestion(struct flower *f, const struct flower_samp
 
 	if (s->lost)
 		trial_take_loss(f);
-	/* A peer can pass our own queue off as a reverse one, but not its losses. */
-	if (s->lost && m->one_way.stretch > STRETCH_SUSPECT && f->window > WINDOW_PAIR &&
-	    s->holes > f->window / WINDOW_UNIT / SUSPECT_LOSS_PARTS + 1)
-		peer_clock_strike(&m->one_way.clock);
 	if ((!(s->events & EVENT_LOSS) && !heavy) || s->events & EVENT_TIMEOUT)
 		return false;
 
 	/* The packet was sent in this round or the one before. */
 	queue_us = max(model_queue_us(m, m->round.high_us), peak_valley_newest_us(&m->peaks));
+	queue_us = min(queue_us + s->hidden_us, DELAY_MAX_US);
 	if (heavy || s->ecn_echo || !flower_is_built(WITH_RADIO_LOSS)) {
 		loss_take_overflow(f, queue_us, s->ecn_echo);
 		return true;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What flower knows of its path.  A delay (one_way.h) is read as
+ * What flower knows of its path.  A delay is read as
  *
  *	delay = base + noise + queue
  *
@@ -16,7 +16,6 @@
 #define FLOWER_MODEL_H
 
 #include "core/flower/noise.h"
-#include "core/flower/one_way.h"
 #include "core/flower/train.h"
 #include "peak_valley.h"
 
@@ -78,12 +77,13 @@ struct flower_summary {
 
 /**
  * struct flower_model - the path as measured; delays are 1 to DELAY_MAX_US
- * @one_way: the way back
  * @noise: of the delay
  * @round: the one in progress
  * @summary: the one before
  * @peaks: fed each round's highest queue
  * @train: the latest packet train
+ * @stretch: as in the latest sample that was decided on
+ * @tick_us: likewise; 0 if there is no reverse queue
  * @base_us: the least delay; 0 before the first
  * @top_us: the least that a round's greatest delay has been; 0 if unknown
  * @lift_us: how far above the base the band of noise lies
@@ -101,12 +101,13 @@ struct flower_summary {
  * @drained: likewise: we have just taken our queue away
  */
 struct flower_model {
-	struct one_way		one_way;
 	struct flower_noise	noise;
 	struct flower_round	round;
 	struct flower_summary	summary;
 	struct peak_valley	peaks;
 	struct flower_train	train;
+	u32	stretch;
+	u32	tick_us;
 	u32	base_us;
 	u32	top_us;
 	u32	lift_us;
@@ -145,7 +146,7 @@ static inline u32 model_idle_mean_us(const struct flower_model *m)
 /* A reverse queue is known only to a tick, and the rest of it blurs the delay. */
 static inline u32 model_noise_us(const struct flower_model *m)
 {
-	return max_t(u32, m->noise.mean_us, m->one_way.stretch ? m->one_way.clock.tick_us : 0);
+	return max(m->noise.mean_us, m->tick_us);
 }
 
 /* The window that the bottleneck passes in @time_us.  Unknown counts as fast. */
@@ -163,10 +164,9 @@ static inline u32 model_bdp(const struct flower_model *m)
 /* Begin a round whose packets are all sent from now on. */
 static inline void model_start_round(struct flower_model *m, const struct flower_sample *s)
 {
-	one_way_wear_down(&m->one_way, s, m->round.start_us);
 	m->round = (struct flower_round) {
 		.start_us	= s->now_us,
-		.delivered	= s->delivered,
+		.delivered	= s->path_delivered,
 		.low_us		= U32_MAX,
 	};
 }
@@ -179,6 +179,7 @@ static SELDOM void model_start(struct flower_model *m, const struct flower_sampl
 {
 	m->base_us = min(s->prior_rtt_us ?: U32_MAX, s->rtt_us);
 	m->last_us = s->rtt_us;
+	m->slice_start_us = s->now_us;
 	m->slice_low_us = s->rtt_us;
 	noise_start_span(&m->noise, s->now_us, s->rtt_us);
 	model_start_round(m, s);
@@ -240,36 +241,21 @@ static __always_inline void model_record(struct flower_model *m, const struct fl
 		m->slice_low_us = min(m->slice_low_us, delay_us);
 }
 
-/*
- * The ACK of half a pair came at once, or the other half is lost and it waited for the
- * receiver's timer.  Only the next ACK can tell, so the round waits for it.
- */
-static __always_inline bool model_ends_round(const struct flower_model *m,
-					     const struct flower_sample *s)
-{
-	return s->delivered - m->round.delivered >= s->trip_packets && s->trip_packets &&
-	       !(s->half_pair && s->acked < 2 && !s->sacks);
-}
-
 static __always_inline void model_update(struct flower_model *m, const struct flower_sample *s)
 {
-	u32 delay_us;
-
+	m->round_end = s->round_end;
 	/* Nothing can be judged before the first delay. */
 	if (!m->base_us) {
 		m->train.is_running = true;
-		if (!s->rtt_us)
-			return;
-		model_start(m, s);
+		m->round_end = false;
+		if (s->rtt_us)
+			model_start(m, s);
 	}
-	m->round_end = model_ends_round(m, s);
 	if (!s->rtt_us)
 		return;
-
-	delay_us = one_way_delay_us(&m->one_way, s, m->round_end, m->base_us, m->noise.mean_us);
 	if (m->train.is_running)
-		train_sample(&m->train, s, (s32)delay_us - (s32)m->last_us);
-	model_record(m, s, delay_us);
+		train_sample(&m->train, s, (s32)s->delay_us - (s32)m->last_us);
+	model_record(m, s, s->delay_us);
 }
 
 /* Take the train's word for the link's rate, if it has one.  Returns whether it was timed. */
@@ -356,7 +342,7 @@ static inline void model_sum_up(struct flower_model *m, const struct flower_samp
 	peak_valley_update(&m->peaks, model_queue_us(m, r->high_us));
 
 	sum->elapsed_ms = ((r->start_us & (BIT(MS_SHIFT) - 1)) + elapsed_us) >> MS_SHIFT;
-	sum->packets = min(s->delivered - r->delivered, PACKETS_MAX);
+	sum->packets = min(s->path_delivered - r->delivered, PACKETS_MAX);
 	sum->low_us = r->low_us;
 	sum->standing_us = model_queue_us(m, r->low_us);
 	sum->trend_us = (s32)sum->queue_us - (s32)queue_us;

@@ -26,15 +26,15 @@ static inline u32 policy_measure(struct flower *f, const struct flower_sample *s
 	return steer_after_train(f);
 }
 
-/* The stack has shrunk the window, after a timeout or a silence. */
-static inline u32 policy_restart(struct flower *f, const struct flower_sample *s)
+/* The stack has shrunk the window, after a timeout or a silence.  Climb back to @wall. */
+static inline u32 policy_restart(struct flower *f, const struct flower_sample *s, u32 wall)
 {
 	const u32 train = TRAIN_PACKETS * WINDOW_UNIT;
 
 	if (!(s->events & EVENT_TIMEOUT) && s->restart_window <= 2 * train)
 		return steer_send_train(f);
 	steer_begin(f, BOOST_MAX);
-	f->climb.wall = f->window;
+	f->climb.wall = wall;
 	return s->events & EVENT_TIMEOUT ? min(f->window / 2, train) : s->restart_window;
 }
 
@@ -43,9 +43,9 @@ static inline u32 policy_steer(struct flower *f, const struct flower_sample *s, 
 	const struct flower_model *m = &f->model;
 
 	if (s->events & (EVENT_TIMEOUT | EVENT_IDLE))
-		return policy_restart(f, s);
+		return policy_restart(f, s, f->window);
 	if (s->events & EVENT_UNDO)
-		return s->restart_window;
+		return max(f->window, f->loss.undo_window);
 	/* The repairs after a timeout cannot be timed, and a stray ACK must not end their climb. */
 	if (s->holes && !congested && f->climb.boost == BOOST_MAX &&
 	    f->window < f->climb.wall / 2 && m->round.samples < REPAIR_SAMPLES)
@@ -128,10 +128,15 @@ static inline u32 policy_choose(struct flower *f, const struct flower_sample *s,
 	bool round_end = f->model.round_end;
 
 	/* A packet was only late, and nothing else has shown since we cut for it. */
-	if (s->events & EVENT_UNDO && policy_is_cut(f) && !f->cut.proved) {
+	if (s->events & EVENT_UNDO && policy_is_cut(f) && f->loss.undo_window && !f->cut.proved) {
 		steer_begin(f, 0);
 		return f->cut.window_before;
 	}
+	/* Nothing is left to judge the cut by. */
+	if (s->events & EVENT_TIMEOUT && policy_is_cut(f))
+		return f->cut.proved ? yield_leave(f) : policy_restart(f, s, f->cut.window_before);
+	if (s->events & EVENT_TIMEOUT && f->phase != PHASE_STEER)
+		return min(f->window, WINDOW_PAIR);
 	switch (f->phase) {
 	case PHASE_MEASURE:
 		return policy_measure(f, s);
@@ -167,6 +172,11 @@ static inline void policy_update(struct flower *f, const struct flower_sample *s
 	}
 
 	window = policy_choose(f, s, congested);
+	/* An undo takes back what the loss did, and no cut that was made for delay. */
+	if (s->events & EVENT_TIMEOUT || (phase == PHASE_STEER && congested))
+		f->loss.undo_window = f->window;
+	else if (phase == PHASE_STEER && (f->phase != phase || !(s->recovering || s->holes)))
+		f->loss.undo_window = 0;
 	f->window = window < WINDOW_PAIR ? max(window, flower_floor(f)) : min(window, WINDOW_MAX);
 
 	m->sparse = f->window < WINDOW_PAIR;

@@ -15,8 +15,8 @@
 #ifndef FLOWER_SENDER_H
 #define FLOWER_SENDER_H
 
-#include "core/flower/flower.h"
 #include "core/flower/scale.h"
+#include "core/path/path.h"
 
 /* The pair that an ACK covers, and another for steps of the window. */
 #define SENDER_BURST_PACKETS	4
@@ -39,10 +39,11 @@
  * @slow_limit: likewise: a rate that pauses are to hold the flow to; or 0
  * @own_lowat: for the caller: the program's TCP_NOTSENT_LOWAT
  * @base_ms: the part of the report that @control has no room for
+ * @path: as in the latest decision
  * @pairs: packets go in pairs
  * @clocked: the ACKs pace us, and no timer does
- * @deciding: flower has had its first sample
- * @is_timed: and one with a round trip
+ * @waits: it is another connection's turn
+ * @is_timed: the path has had a round trip from us
  */
 struct flower_sender {
 	struct control	control;
@@ -55,9 +56,10 @@ struct flower_sender {
 	u32		slow_limit;
 	u32		own_lowat;
 	u16		base_ms;
+	u16		path;
 	bool		pairs;
 	bool		clocked;
-	bool		deciding;
+	bool		waits;
 	bool		is_timed;
 };
 
@@ -99,6 +101,11 @@ struct sender_orders {
 	bool	changed;
 };
 
+static inline struct flower_path_info sender_path_info(const struct flower_sender *snd)
+{
+	return (struct flower_path_info) { snd->path, snd->waits };
+}
+
 /* Without memory for flower, harm nobody: a pair every other round trip, at most. */
 static inline void sender_decide_blind(const struct flower_sample *s, struct flower_decision *d)
 {
@@ -111,32 +118,28 @@ static inline void sender_decide_blind(const struct flower_sample *s, struct flo
 }
 
 /* Returns whether there is a new decision. */
-static __always_inline bool sender_decide(struct flower_sender *snd, struct flower *f,
-					  struct flower_sample *s, struct flower_decision *d)
+static __always_inline bool sender_decide(struct flower_sender *snd, struct flower_path *p,
+					  struct path_member *m, struct flower_sample *s,
+					  struct flower_decision *d)
 {
 	struct control *c = &snd->control;
 
-	s->events = c->events;
-	s->half_pair = snd->cwnd == 2 && snd->pairs && s->in_flight % 2;
-	if (unlikely(s->events)) {
-		s->restart_window = c->window;
-		c->events = 0;
-	}
-
-	if (!f) {
+	if (unlikely(!p)) {
+		if (m && snd->cwnd)
+			return false;
 		sender_decide_blind(s, d);
 		return true;
 	}
-	if (!snd->is_timed) {
-		/* If the memory came late, start as a new connection would. */
-		if (!snd->deciding && !(s->events & EVENT_START)) {
-			s->events = EVENT_START;
-			s->restart_window = WINDOW_INITIAL;
-		}
-		snd->deciding = true;
-		snd->is_timed = s->rtt_us;
+	s->events = c->events;
+	s->half_pair = snd->cwnd == 2 && snd->pairs && s->in_flight % 2;
+	if (unlikely(s->events)) {
+		s->restart_window = s->events & EVENT_START && snd->cwnd ? WINDOW_INITIAL :
+									   c->window;
+		c->events = 0;
 	}
-	return flower_update(f, s, d);
+	if (!snd->is_timed)
+		snd->is_timed = s->rtt_us;
+	return path_update(p, m, s, d);
 }
 
 static inline void sender_keep_report(struct control *c, const struct flower_info *report)
@@ -211,6 +214,8 @@ static SELDOM u32 sender_plan(struct flower_sender *snd, u32 mss, struct flower_
 
 	sender_keep_report(&snd->control, &d->report);
 	snd->base_ms = d->report.base_ms;
+	snd->path = d->path;
+	snd->waits = d->waits;
 	snd->pairs = false;
 	snd->clocked_flight = U32_MAX;
 	sender_keep_to_bounds(snd, d);
@@ -249,15 +254,19 @@ static __always_inline void sender_follow_plan(const struct flower_sender *snd,
 	o->cwnd = snd->cwnd;
 }
 
-/* @f is NULL for as long as there is no memory for it. */
-static __always_inline void flower_sender_ack(struct flower_sender *snd, struct flower *f,
-					      struct sender_ack *ack, struct sender_orders *o)
+/*
+ * @p and @m are NULL for as long as there is no memory for them.  @p alone is NULL if another
+ * CPU has the path, and then the last decision stands.
+ */
+static __always_inline void flower_sender_ack(struct flower_sender *snd, struct flower_path *p,
+					      struct path_member *m, struct sender_ack *ack,
+					      struct sender_orders *o)
 {
 	struct flower_decision d __uninitialized;
 	struct flower_sample *s = &ack->sample;
 
 	*o = (struct sender_orders) {};
-	if (sender_decide(snd, f, s, &d)) {
+	if (sender_decide(snd, p, m, s, &d)) {
 		snd->rtt_us = s->rtt_us ?: snd->rtt_us;
 		o->pause_us = sender_plan(snd, s->mss, &d);
 		o->target_us = d.target_us;

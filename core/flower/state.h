@@ -38,8 +38,11 @@ struct flower_limits {
  * @away_ms: how long we have left the link to them
  * @calm_ms: how long it has since looked free
  * @noise_us: the noise before they came
+ * @others: as in struct flower_sample
+ * @crowd: how many other paths of this host are giving way
  * @false_alarms: in a row, up to FALSE_ALARMS
  * @failed_returns: to a shallow buffer, up to BACKOFFS_MAX
+ * @is_held: another of those paths has the turn to come back
  */
 struct flower_company {
 	u32	since_ms;
@@ -48,8 +51,11 @@ struct flower_company {
 	u32	away_ms;
 	u32	calm_ms;
 	u32	noise_us;
+	u32	crowd;
+	u32	others;
 	u8	false_alarms;
 	u8	failed_returns;
+	bool	is_held;
 };
 
 /**
@@ -57,6 +63,7 @@ struct flower_company {
  * @buffer_us: the queue at which the link drops packets; 0 if unknown
  * @excess: rises with each loss, and falls with each delivery
  * @delivered: the count of deliveries at the last loss
+ * @undo_window: what the latest loss took from us, in case it was none; or 0
  * @is_radio: the path loses packets with no queue at all
  * @is_policed: it drops many packets with next to no queue
  */
@@ -64,6 +71,7 @@ struct flower_loss {
 	u32	buffer_us;
 	u32	excess;
 	u32	delivered;
+	u32	undo_window;
 	bool	is_radio;
 	bool	is_policed;
 };
@@ -145,10 +153,7 @@ struct flower_trial {
  * @state: enum flower_state
  * @output: the steering rule base's latest, as struct flower_info has it
  * @error: its input
- * @decided_for: the last decision stands until a sample passes one of these
- * @decided_for.delay_us: the highest delay of the round
- * @decided_for.stretch: the reverse queue
- * @decided_for.mss: the size of packets
+ * @news_us: the last decision stands until the round has a higher delay
  */
 struct flower {
 	struct flower_model	model;
@@ -165,11 +170,7 @@ struct flower {
 	u8	state;
 	s16	output;
 	s16	error;
-	struct {
-		u32	delay_us;
-		u32	stretch;
-		u32	mss;
-	} decided_for;
+	u32	news_us;
 };
 
 static inline void flower_enter(struct flower *f, enum flower_phase phase, enum flower_state state)
@@ -277,7 +278,7 @@ static inline void flower_set_limits(struct flower *f, u32 limit_us, u32 window)
 	l->alarm_us = percent_of(l->target_us, ALARM_TARGET_PCT) +
 		      percent_of(model_noise_us(m), ALARM_NOISE_PCT);
 	if (!buffer_us || l->alarm_us < buffer_us / 2)
-		l->alarm_us += packet_us;
+		l->alarm_us += packet_us * (1 + min_t(u32, f->company.others, ALARM_OTHERS));
 	m->noise.packets_us = packet_us;
 	if (lack)
 		m->noise.packets_us += scale(packet_us, lack * NOISE_CROWD_PACKETS, LACK_UNIT);
@@ -302,12 +303,13 @@ static inline u32 flower_crowd(const struct flower *f)
 	return model_bdp(&f->model) / max(f->climb.usual, 1U);
 }
 
-/* The least window: the floors of a crowd must not add up. */
+/* The least window: the floors of a crowd must not add up.  Known paths count double. */
 static inline u32 flower_floor(const struct flower *f)
 {
 	const struct flower_model *m = &f->model;
-	u32 pause_us = clamp_t(u32, scale(WATCH_PAUSE_US, flower_crowd(f), CROWD_FLOWS),
-			       WATCH_PAUSE_US, PAUSE_MAX_US);
+	u32 crowd = max(flower_crowd(f), 2 * (f->company.crowd + 1));
+	u32 pause_us = clamp_t(u32, scale(WATCH_PAUSE_US, crowd, CROWD_FLOWS), WATCH_PAUSE_US,
+			       PAUSE_MAX_US);
 	u32 least = scale(WINDOW_PAIR, m->base_us, m->base_us + pause_us);
 
 	return clamp_t(u32, f->climb.usual / FLOOR_PARTS, max(least, 1U), WINDOW_PAIR);

@@ -153,7 +153,7 @@ static inline u32 yield_end_drain(struct flower *f)
 	struct flower_cut *cut = &f->cut;
 
 	flight = scale(m->summary.packets * WINDOW_UNIT, STRETCH_UNIT,
-		       STRETCH_UNIT + m->one_way.stretch);
+		       STRETCH_UNIT + m->stretch);
 	flight = min(max(flight, WINDOW_UNIT), cut->window_before);
 	/* Restore most of the target's queue as well, and leave the rest to steering. */
 	cut->resume = min(scale(flight, m->base_us + target_us * 3 / 4,
@@ -310,14 +310,14 @@ static inline u32 yield_watch(struct flower *f)
 		/* Noise passes the mark now and then, but so does a rival that is being dropped. */
 		c->calm_ms = f->loss.buffer_us ? 0 : less_or_zero(c->calm_ms, elapsed_ms);
 		yield_note_rival(f);
-		if (!f->model.round.marked && trial_is_due(f)) {
+		if (!f->model.round.marked && trial_is_due(f) && !c->is_held) {
 			trial_begin(f, min(f->trial.level_us, f->model.summary.low_us));
 			return steer_send_train(f);
 		}
 	} else {
 		c->calm_ms = aged_ms(c->calm_ms, elapsed_ms);
 	}
-	if (c->calm_ms <= yield_hold_ms(f))
+	if (c->calm_ms <= yield_hold_ms(f) || c->is_held)
 		return f->window - min(f->window / 2, scale(f->window, elapsed_ms, fade_ms));
 
 	/* The wait must not make us forget the rival. */

@@ -3,7 +3,8 @@
  * A server that does not pace sends at once what the window opens, and the queue that
  * this builds is no sign of a rival.  So we work out what the bottleneck would hold with
  * our packets alone on it.  That is taken off the delay of those that have come, and
- * keeps the window from growing faster than a small buffer can take.
+ * keeps the window from growing faster than a small buffer can take.  The bursts of several
+ * connections meet in one queue, so the members of a path share this.
  */
 #ifndef RECEIVER_BURSTS_H
 #define RECEIVER_BURSTS_H
@@ -18,7 +19,7 @@
 #define BURST_BLUR_US		2000
 
 /**
- * struct bursts - our own queue
+ * struct bursts - our own queue; zero at first
  * @packet_us: the link's time per packet; 0 if unknown
  * @arrived_us: when the last segment came, modulo 2^32
  * @sent_us: when the last one that had a delay was sent, likewise
@@ -26,8 +27,9 @@
  * @busy_us: how long the link took for those that have come since
  * @peak_us: the most of @queue_us in this round
  * @last_peak_us: and in the one before
- * @low_us: the least delay of this round; U32_MAX if it has had none
+ * @low_us: the least delay of this round; 0 if it has had none
  * @last_low_us: and of the one before
+ * @round_us: when this round began, modulo 2^32
  * @surplus_bytes: growth that the link has yet to find time for
  */
 struct bursts {
@@ -40,15 +42,20 @@ struct bursts {
 	u32	last_peak_us;
 	u32	low_us;
 	u32	last_low_us;
+	u32	round_us;
 	u32	surplus_bytes;
 };
 
-static inline void bursts_end_round(struct bursts *b)
+/* Each member's round ends here, and one in a round trip of @least_us counts. */
+static inline void bursts_end_round(struct bursts *b, u32 least_us)
 {
+	if (b->arrived_us - b->round_us < least_us - least_us / 4)
+		return;
+	b->round_us = b->arrived_us;
 	b->last_peak_us = b->peak_us;
 	b->peak_us = 0;
 	b->last_low_us = b->low_us;
-	b->low_us = U32_MAX;
+	b->low_us = 0;
 	b->surplus_bytes = 0;
 }
 
@@ -76,8 +83,9 @@ static inline u32 bursts_hide(struct bursts *b, u32 delay_us, bool is_train)
 	u32 sent_us = b->arrived_us - delay_us;
 	s64 queue_us = (s64)b->queue_us + b->busy_us - (s32)(sent_us - b->sent_us);
 
-	b->low_us = min(b->low_us, delay_us);
-	b->queue_us = clamp_t(s64, queue_us, 0, delay_us - min(b->low_us, b->last_low_us));
+	b->low_us = min(b->low_us ?: U32_MAX, delay_us);
+	b->queue_us = clamp_t(s64, queue_us, 0,
+			      delay_us - min(b->low_us, b->last_low_us ?: U32_MAX));
 	b->peak_us = max(b->peak_us, b->queue_us);
 	b->sent_us = sent_us;
 	b->busy_us = 0;
@@ -86,10 +94,10 @@ static inline u32 bursts_hide(struct bursts *b, u32 delay_us, bool is_train)
 	return delay_us - less_or_zero(b->queue_us, less_or_zero(b->packet_us, BURST_BLUR_US));
 }
 
-/* Was our queue longer than growth makes it?  A server that has paused sends a whole window. */
-static inline bool bursts_were_large(const struct bursts *b, u32 least_us)
+/* The most that was hidden while a packet that is now missed was on its way. */
+static inline u32 bursts_hidden_us(const struct bursts *b)
 {
-	return max(b->peak_us, b->last_peak_us) > 2 * least_us / BURST_GROWTH_PARTS;
+	return b->packet_us ? max(b->peak_us, b->last_peak_us) : 0;
 }
 
 /* How much of @step_bytes the window may grow by now, on a link that holds @link_bytes. */

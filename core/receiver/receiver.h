@@ -2,23 +2,18 @@
 /*
  * The receiver's back end: it turns segments into flower's samples, and flower's limit on
  * the flight into the right edge of the advertised window, as in RFC 9840.  It knows no
- * socket.  For each segment of data,
- *
- *	if (receiver_read(r, seg, &sample)) {
- *		if (flower_update(f, &sample, &decision))
- *			receiver_obey(r, &decision);
- *		receiver_advance(r);
- *	}
- *
- * and each ACK should then advertise receiver_window(), and go to receiver_note_ack().
- * Those two may run beside the rest, on another CPU.
+ * socket.  download.h shows what to call for each segment of data.  Each ACK should then
+ * advertise receiver_window(), and go to receiver_note_ack().  Those two may run beside the
+ * rest, on another CPU.
  *
  * A window is a blunter tool than a sender has:
  *
  * - It moves only with an ACK, and the server sends at once what it opens.  So a change
  *   is spread over the packets of a round, and bursts.h allows for the queue.
  * - It cannot be taken back, so it is kept within twice what the server uses.
- * - It cannot go below a packet a round trip, nor below what keeps the server from giving up.
+ * - It cannot be closed.  But a server fills a window of under a packet only after a timeout,
+ *   and that is how a member waits for its turn.
+ * - It must not go below what keeps the server from giving up.
  */
 #ifndef RECEIVER_H
 #define RECEIVER_H
@@ -29,8 +24,8 @@
 #include "core/receiver/gaps.h"
 #include "core/receiver/marks.h"
 
-/* The window scale is then at most 9.  A coarser one could not shrink by a packet an ACK. */
-#define RECEIVER_WINDOW_MAX	((1U << 25) - 1)
+/* The window scale is then at most 8.  A coarser one rounds the least window up to a packet. */
+#define RECEIVER_WINDOW_MAX	((1U << 24) - 1)
 /* What a SYN can offer, and so how far data can be beyond the edge that we know of. */
 #define RECEIVER_UNSCALED_MAX	65535
 /* TCP's default, until the packets show another. */
@@ -61,7 +56,6 @@ struct receiver_round {
  * @marks: ACKs on their way
  * @forward: the server's clock
  * @gaps: in the data
- * @bursts: our own queue
  * @alive: the least window
  * @round: the one in progress
  * @last: the one before
@@ -77,12 +71,14 @@ struct receiver_round {
  * @advance_bytes: how far the last segment moved @highest
  * @stale_marks: marks before this one were made before a pause of the server's
  * @flight_bytes: flower's limit
+ * @path: as in the latest decision
  * @window_bytes: the window now
  * @goal_bytes: where it is going
  * @from_bytes: and where it began
  * @report: flower's latest
  * @state: and its enum flower_state
  * @is_train: flower is timing the link
+ * @waits: it is another connection's turn
  * @is_shallow: the buffer has no room for a spare packet
  * @is_drained: the server ran out of data with the last segment
  * @has_begun: flower has had a sample
@@ -91,7 +87,6 @@ struct receiver {
 	struct marks		marks;
 	struct forward		forward;
 	struct gaps		gaps;
-	struct bursts		bursts;
 	struct alive_download	alive;
 	struct receiver_round	round;
 	struct receiver_round	last;
@@ -107,12 +102,14 @@ struct receiver {
 	u32	advance_bytes;
 	u32	stale_marks;
 	u32	flight_bytes;
+	u32	path;
 	u32	window_bytes;
 	u32	goal_bytes;
 	u32	from_bytes;
 	struct flower_info report;
 	u8	state;
 	bool	is_train;
+	bool	waits;
 	bool	is_shallow;
 	bool	is_drained;
 	bool	has_begun;
@@ -135,8 +132,12 @@ static inline void receiver_start(struct receiver *r, u32 seq, u32 window_bytes)
 	r->round_edge = seq + window_bytes;
 	r->is_train = true;
 	r->round.unused_bytes = U32_MAX;
-	r->bursts.low_us = U32_MAX;
-	bursts_end_round(&r->bursts);
+}
+
+/* Without a path, harm nobody: a packet a round trip. */
+static inline void receiver_go_blind(struct receiver *r)
+{
+	r->window_bytes = r->mss ?: RECEIVER_FIRST_MSS;
 }
 
 /* For an ACK of @seq.  What has come beyond a hole is no longer in flight. */
@@ -182,7 +183,7 @@ static inline u32 receiver_time(struct receiver *r, const struct receiver_segmen
 	u32 rtt_us = 0, delay_us, unused_bytes;
 
 	if (r->advance_bytes) {
-		if (r->is_drained)
+		if (r->is_drained || r->window_bytes < r->mss)
 			r->stale_marks = r->marks.written;
 		rtt_us = marks_time(&r->marks, seg);
 	}
@@ -203,13 +204,13 @@ static inline u32 receiver_time(struct receiver *r, const struct receiver_segmen
 	return r->is_train ? min(rtt_us, delay_us + forward_blur_us(&r->forward)) : delay_us;
 }
 
-static inline void receiver_end_round(struct receiver *r, struct flower_sample *s)
+static inline void receiver_end_round(struct receiver *r, struct bursts *b, struct flower_sample *s)
 {
 	s->trip_packets = min(r->delivered - r->round_delivered, PACKETS_MAX);
 	if (r->round.used_bytes)
 		r->last = r->round;
 	r->round = (struct receiver_round) { .unused_bytes = U32_MAX };
-	bursts_end_round(&r->bursts);
+	bursts_end_round(b, r->forward.least_us);
 	alive_download_round(&r->alive, r->last.used_bytes);
 	receiver_start_round(r);
 
@@ -229,8 +230,8 @@ static inline void receiver_measure_mss(struct receiver *r, const struct receive
 }
 
 /* Fills in a zeroed @s, but for target_us.  Returns false if TCP will have no use for @seg. */
-static inline bool receiver_read(struct receiver *r, const struct receiver_segment *seg,
-				 struct flower_sample *s)
+static inline bool receiver_read(struct receiver *r, struct bursts *b,
+				 const struct receiver_segment *seg, struct flower_sample *s)
 {
 	u32 bytes = seg->end - seg->seq, delay_us;
 	bool is_early;
@@ -256,38 +257,34 @@ static inline bool receiver_read(struct receiver *r, const struct receiver_segme
 	s->delivered_bytes = r->delivered_bytes;
 
 	delay_us = is_early ? 0 : receiver_time(r, seg);
-	bursts_count(&r->bursts, s);
-	s->rtt_us = delay_us ? bursts_hide(&r->bursts, delay_us, r->is_train) : 0;
-	/* flower would take the queue that it was shown for the depth of the buffer. */
-	if (bursts_were_large(&r->bursts, r->forward.least_us)) {
-		s->events &= ~EVENT_LOSS;
-		s->lost = 0;
-	}
+	bursts_count(b, s);
+	s->rtt_us = delay_us ? bursts_hide(b, delay_us, r->is_train) : 0;
+	s->hidden_us = bursts_hidden_us(b);
 	r->is_drained = seg->is_pushed && bytes % r->mss &&
 			seq_beyond(r->edge, seg->end) > 2 * r->mss;
+	s->is_drained = r->is_drained;
+	s->prior_rtt_us = r->forward.least_us;
 	if (seq_after(seg->end, r->round_edge))
-		receiver_end_round(r, s);
+		receiver_end_round(r, b, s);
 	if (!r->has_begun) {
 		s->events = EVENT_START;
 		s->restart_window = WINDOW_INITIAL;
 		r->has_begun = true;
-	} else if (s->events & EVENT_UNDO) {
-		s->restart_window = r->report.window;
 	}
 	return true;
 }
 
 /* Data whose ACK waits in a queue is part of the flight, but no load on the link. */
-static inline u32 receiver_stretched_bytes(const struct receiver *r)
+static inline u32 receiver_stretched_bytes(const struct receiver *r, const struct bursts *b)
 {
 	if (r->back_us <= forward_blur_us(&r->forward) || r->state == FLOWER_YIELDING)
 		return r->flight_bytes;
-	return r->flight_bytes + scale(r->flight_bytes, r->back_us, r->bursts.last_low_us);
+	return r->flight_bytes + scale(r->flight_bytes, r->back_us, b->last_low_us ?: U32_MAX);
 }
 
-static inline void receiver_aim(struct receiver *r)
+static inline void receiver_aim(struct receiver *r, const struct bursts *b)
 {
-	u32 packets = (receiver_stretched_bytes(r) + r->mss - 1) / r->mss;
+	u32 packets = (receiver_stretched_bytes(r, b) + r->mss - 1) / r->mss;
 	u32 most_bytes = 2 * receiver_used_bytes(r) + TRAIN_PACKETS * r->mss;
 
 	if (r->is_train)
@@ -296,10 +293,13 @@ static inline void receiver_aim(struct receiver *r)
 	packets += packets > 2 && !r->is_shallow && !r->is_train;
 	/* The rest lets in a packet that is a little larger than those before. */
 	r->goal_bytes = min(min(packets * r->mss + r->mss / 4, most_bytes), RECEIVER_WINDOW_MAX);
+	if (r->waits && r->flight_bytes < r->mss)
+		r->goal_bytes = r->mss * 3 / 4;
 	r->from_bytes = r->window_bytes;
 }
 
-static inline void receiver_obey(struct receiver *r, const struct flower_decision *d)
+static inline void receiver_obey(struct receiver *r, struct bursts *b,
+				 const struct flower_decision *d)
 {
 	/* flower judges a new phase by packets of its own. */
 	if (d->state != r->state)
@@ -307,24 +307,26 @@ static inline void receiver_obey(struct receiver *r, const struct flower_decisio
 	if (d->train && !r->is_train)
 		r->round_edge = r->edge + RECEIVER_TRAIN_PACKETS * r->mss;
 	r->flight_bytes = min_t(u64, d->flight_bytes, RECEIVER_WINDOW_MAX);
-	r->bursts.packet_us = d->packet_us;
+	b->packet_us = d->packet_us;
 	r->is_train = d->train;
+	r->path = d->path;
+	r->waits = d->waits;
 	r->is_shallow = d->shallow;
 	r->state = d->state;
 	r->report = d->report;
 	r->report.mode = peer_clock_mode(&r->forward.clock);
-	receiver_aim(r);
+	receiver_aim(r, b);
 }
 
 /* What the link holds.  It has held the window, and a pair of packets is no burst. */
-static inline u32 receiver_link_bytes(const struct receiver *r)
+static inline u32 receiver_link_bytes(const struct receiver *r, const struct bursts *b)
 {
-	return max(scale(r->forward.least_us, r->mss, r->bursts.packet_us),
+	return max(scale(r->forward.least_us, r->mss, b->packet_us),
 		   max(r->window_bytes, 2 * BURST_GROWTH_PARTS * r->mss));
 }
 
 /* Move the window by the last segment's part of the way. */
-static inline void receiver_advance(struct receiver *r)
+static inline void receiver_advance(struct receiver *r, struct bursts *b)
 {
 	u32 step;
 
@@ -337,7 +339,7 @@ static inline void receiver_advance(struct receiver *r)
 	else if (r->window_bytes > r->goal_bytes)
 		r->window_bytes -= step;
 	else
-		r->window_bytes += bursts_allow(&r->bursts, step, receiver_link_bytes(r));
+		r->window_bytes += bursts_allow(b, step, receiver_link_bytes(r, b));
 }
 
 #endif /* RECEIVER_H */

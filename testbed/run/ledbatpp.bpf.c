@@ -18,7 +18,12 @@ APART(delay_filter_us, (struct delay_filter *f, u32 us, u32 end), (f, us, end), 
 #include "published/ledbatpp.h"
 #include "tools/flowerctl/bpf/receiver.h"
 
-#define DOWNLOAD_CONTROLLER struct ledbatpp
+struct lone_download {
+	struct ledbatpp	pp;
+	struct bursts	bursts;
+};
+
+#define DOWNLOAD_CONTROLLER struct lone_download
 #include "tools/flowerctl/bpf/packets.h"
 
 /* The draft's. */
@@ -29,10 +34,10 @@ static const struct ledbatpp_params params = { .target_us = TARGET_US };
 APART_VOID(ledbatpp_ack, (struct ledbatpp *pp, const struct ack *ack), (pp, ack, &params),
 	   pp && ack)
 
-static u32 download_decide(struct download *d, struct flower_sample *s,
-			   struct flower_decision *decision)
+static void download_decide(struct download *d, const struct flower_sample *s,
+			    struct flower_decision *decision)
 {
-	struct control *c = &d->controller.ledbat.control;
+	struct control *c = &d->controller.pp.ledbat.control;
 	const struct ack ack = {
 		.now_us		= s->now_us,
 		.rtt_us		= s->rtt_us,
@@ -47,13 +52,24 @@ static u32 download_decide(struct download *d, struct flower_sample *s,
 
 	if (s->events & EVENT_START)
 		window_set(c, WINDOW_PAIR, WINDOW_PAIR);
-	ledbatpp_ack_apart(&d->controller, &ack);
+	ledbatpp_ack_apart(&d->controller.pp, &ack);
 	/* The RFC has no least rate. */
 	d->receiver.alive.owed_bytes = 0;
 	/* It spreads its own changes, so they take effect at once, as a train's do. */
 	decision->train = true;
 	decision->flight_bytes = (u64)window_packets(c) * s->mss;
-	return true;
+}
+
+static void download_take(struct download *d, const struct receiver_segment *seg)
+{
+	struct bursts *bursts = &d->controller.bursts;
+
+	if (!receiver_read(&d->receiver, bursts, seg, &d->sample))
+		return;
+	download_decide(d, &d->sample, &d->decision);
+	receiver_obey(&d->receiver, bursts, &d->decision);
+	download_report(d);
+	receiver_advance(&d->receiver, bursts);
 }
 
 SEC("sockops")

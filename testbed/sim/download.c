@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* flower at a simulated receiver: the counterpart of flowerctl's BPF programs. */
-#include "core/flower/flower.h"
-#include "core/receiver/receiver.h"
+#include "core/path/host.h"
+#include "core/receiver/download.h"
 #include "tcp.h"
 
 /* Linux's usual window scale rounds to this. */
 #define WINDOW_GRAIN	128
+/* Half of SOCK_MIN_RCVBUF. */
+#define LEAST_CLAMP	1152
 
 struct download {
-	struct receiver	receiver;
-	struct flower	flower;
-	long		clamp, threshold, edge;
+	struct receiver		receiver;
+	struct path_member	member;
+	struct flower_path	*path;
+	long			clamp, threshold, edge;
 };
 
 void download_start(struct connection *c)
@@ -42,14 +45,14 @@ void download_take(struct connection *c, const struct packet *packet, const stru
 
 	/* As in tcp_grow_window(). */
 	d->threshold = min(d->threshold + 2 * MSS, d->clamp);
-	if (!receiver_read(&d->receiver, &seg, &sample))
+	find_path(c, &d->path, &d->member);
+	if (!download_update((struct download_path *)d->path, &d->member, &d->receiver, &seg,
+			     &sample, &decision))
 		return;
-	if (flower_update(&d->flower, &sample, &decision)) {
-		receiver_obey(&d->receiver, &decision);
-		if (decision.round_timed && trace_log)
-			trace_round(c, &decision.report, decision.target_us);
-	}
-	receiver_advance(&d->receiver);
+	if (decision.round_end && decision.state == FLOWER_YIELDING)
+		host_count(host_of(c), d->path, seg.now_us);
+	if (decision.round_timed && trace_log)
+		trace_round(c, &decision.report, decision.target_us);
 }
 
 /* The right edge for an ACK that leaves now. */
@@ -63,11 +66,17 @@ long download_edge(struct connection *c)
 	};
 	long window;
 
-	d->clamp = max_t(u32, receiver_window(&d->receiver, c->received_bytes), MSS);
+	d->clamp = max_t(u32, receiver_window(&d->receiver, c->received_bytes), LEAST_CLAMP);
 	d->threshold = min(d->threshold, d->clamp);
 	window = max(d->threshold, d->edge - c->received_bytes);
 	d->edge = c->received_bytes + (window + WINDOW_GRAIN - 1) / WINDOW_GRAIN * WINDOW_GRAIN;
 	ack.edge = d->edge;
 	receiver_note_ack(&d->receiver, &ack);
 	return d->edge;
+}
+
+void download_end(struct connection *c)
+{
+	if (c->download->path)
+		path_leave(c->download->path, &c->download->member);
 }

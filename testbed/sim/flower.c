@@ -1,19 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* flower on a simulated connection: the counterpart of kernel/flower_socket.h. */
 #include "core/flower/sender.h"
+#include "core/path/host.h"
 #include "tcp.h"
 
 #define FIRST_PORT	10000	/* as in run/plan.py */
 
 struct flower_socket {
 	struct flower_sender	sender;
-	struct flower		flower;
+	struct path_member	member;
+	struct flower_path	*path;
 };
 
 static void start(struct connection *c)
 {
 	c->private = allocate(sizeof(struct flower_socket));
-	c->cwnd = fmin(c->cwnd, flower_first_flight(c->min_rtt / NSEC_PER_USEC));
+	c->cwnd = flower_first_flight(c->min_rtt / NSEC_PER_USEC, c->cwnd);
+	c->cwnd = host_first_flight(host_of(c), now / NSEC_PER_USEC, c->cwnd);
 }
 
 void trace_round(const struct connection *c, const struct flower_info *report, u32 aim_us)
@@ -50,6 +53,7 @@ static void acked(struct connection *c, const struct news *news)
 			.app_limited	= news->newest->app_limited,
 			.sacks		= c->delivered > c->first_unacked,
 			.recovering	= c->state == TCP_RECOVERY,
+			.is_drained	= !c->unsent && c->first_unacked == c->segments,
 		},
 		.unrepaired	= c->lost,
 		.outstanding	= c->segments - c->first_unacked,
@@ -59,7 +63,10 @@ static void acked(struct connection *c, const struct news *news)
 
 	if (!fs->sender.control.started)
 		control_start(&fs->sender.control, c->cwnd);
-	flower_sender_ack(&fs->sender, &fs->flower, &ack, &orders);
+	find_path(c, &fs->path, &fs->member);
+	flower_sender_ack(&fs->sender, fs->path, &fs->member, &ack, &orders);
+	if (orders.round_end && fs->sender.control.state == FLOWER_YIELDING)
+		host_count(host_of(c), fs->path, ack.sample.now_us);
 	c->cwnd = orders.cwnd;
 	c->bytes_per_s = orders.needs_timer ? orders.pacing_rate : 0;
 	if (orders.pause_us)
@@ -91,4 +98,12 @@ static void sending(struct connection *c)
 		c->cwnd = fmin(c->cwnd, window_packets(control));
 }
 
-const struct controller flower = { "flower", start, acked, lost, sending };
+static void end(struct connection *c)
+{
+	struct flower_socket *fs = c->private;
+
+	if (fs->path)
+		path_leave(fs->path, &fs->member);
+}
+
+const struct controller flower = { "flower", start, acked, lost, sending, end };

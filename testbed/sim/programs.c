@@ -20,6 +20,8 @@ static void finish(struct flow *flow)
 	sample(flow);
 	if (c->is_open && c->controller->end)
 		c->controller->end(c);
+	if (c->is_open && c->download)
+		download_end(c);
 	c->is_open = false;
 }
 
@@ -111,6 +113,7 @@ void add_tcp(void)
 		.window = plan_number("window"), .read_every = plan_number("read_every"),
 		.greetings = plan_number("greetings"), .greeting = plan_number("greeting"),
 		.apart = plan_number("apart"), .fetch = plan_number("fetch"),
+		.source = plan_text("source"), .sink = plan_text("sink"),
 		.timestamps = plan_number("timestamps"), .is_download = *plan_text("receiver"),
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(controllers); i++)

@@ -74,6 +74,7 @@ struct flow {
 	const struct controller *controller;
 	long id, direction, start, stop, size, chunk, pause, every, window, read_every;
 	long greetings, greeting, apart, greeted, released, chunks;
+	const char *source, *sink;
 	bool fetch, timestamps, is_download;
 };
 
@@ -87,10 +88,17 @@ long rto_of(const struct connection *c);
 struct flower_info;
 void trace_round(const struct connection *c, const struct flower_info *report, u32 aim_us);
 
+/* paths.c */
+struct flower_path;
+struct path_member;
+struct flower_host *host_of(const struct connection *c);
+void find_path(const struct connection *c, struct flower_path **path, struct path_member *m);
+
 /* download.c */
 void download_start(struct connection *c);
 void download_take(struct connection *c, const struct packet *packet, const struct segment *piece);
 long download_edge(struct connection *c);
+void download_end(struct connection *c);
 
 /* programs.c */
 void program_connected(struct flow *flow);

@@ -74,6 +74,7 @@ static enum form read_sender(struct flow *flow, const struct nlmsghdr *header)
 		return FORM_NONE;
 	copy_storage(header, UPLOAD_MAGIC, &upload, sizeof(upload));
 	flow->info = upload.info;
+	flow->path_info = upload.path_info;
 	return FORM_BPF;
 }
 
@@ -128,8 +129,22 @@ static int add_flow(const struct nlmsghdr *header, void *data)
 	return 0;
 }
 
+/* The module gives this only in an answer of its own. */
+static int add_path_info(const struct nlmsghdr *header, void *flows)
+{
+	const struct inet_diag_msg *msg = NLMSG_DATA(header);
+	struct flow wanted, *flow;
+
+	memcpy(&wanted.cookie, msg->id.idiag_cookie, sizeof(wanted.cookie));
+	flow = (struct flow *)flows_find(flows, &wanted);
+	if (flow)
+		copy_attribute(header, FLOWER_DIAG_PATH, &flow->path_info, sizeof(flow->path_info));
+	return 0;
+}
+
 /* Returns -1 with errno set. */
-static int dump(int family, struct flows *flows)
+static int dump(int family, __u8 wanted, int (*add)(const struct nlmsghdr *, void *),
+		struct flows *flows)
 {
 	struct inet_diag_req_v2 *request;
 	struct question question;
@@ -138,11 +153,18 @@ static int dump(int family, struct flows *flows)
 	request->sdiag_family = family;
 	request->sdiag_protocol = IPPROTO_TCP;
 	request->idiag_states = ACTIVE_STATES;
-	request->idiag_ext = WANTED;
+	request->idiag_ext = wanted;
 	/* An empty list asks for all of a socket's BPF storage.  Only root may. */
-	if (can_see_bpf())
+	if (wanted == WANTED && can_see_bpf())
 		question_add(&question, INET_DIAG_REQ_SK_BPF_STORAGES | NLA_F_NESTED, "", 0);
-	return question_ask(&question, NETLINK_SOCK_DIAG, add_flow, flows);
+	return question_ask(&question, NETLINK_SOCK_DIAG, add, flows);
+}
+
+static int dump_all(__u8 wanted, int (*add)(const struct nlmsghdr *, void *), struct flows *flows)
+{
+	if (dump(AF_INET, wanted, add, flows) || dump(AF_INET6, wanted, add, flows))
+		return fail("cannot list sockets through sock_diag: %s", strerror(errno));
+	return 0;
 }
 
 static int compare_cookies(const void *left, const void *right)
@@ -155,15 +177,14 @@ static int compare_cookies(const void *left, const void *right)
 /* Of this network namespace.  The caller frees @flows->flow, also after an error. */
 int flows_read(struct flows *flows)
 {
-	int error = 0;
+	int error;
 
 	*flows = (struct flows){};
-	if (dump(AF_INET, flows) || dump(AF_INET6, flows))
-		error = fail("cannot list sockets through sock_diag: %s", strerror(errno));
-
-	if (flows->count)
-		qsort(flows->flow, flows->count, sizeof(struct flow), compare_cookies);
-	return error;
+	error = dump_all(WANTED, add_flow, flows);
+	if (!flows->count)
+		return error;
+	qsort(flows->flow, flows->count, sizeof(struct flow), compare_cookies);
+	return error ?: dump_all(WANT(INET_DIAG_CONG), add_path_info, flows);
 }
 
 const struct flow *flows_find(const struct flows *flows, const struct flow *same)

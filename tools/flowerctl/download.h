@@ -6,7 +6,7 @@
 #include "flower_info.h"
 
 /* sock_diag hands out every program's storage, so ours begins with this.  It names the layout. */
-#define DOWNLOAD_MAGIC	0x666c7231
+#define DOWNLOAD_MAGIC	0x666c7232
 
 /* Whether the window is steered, or why not. */
 enum download_control {
@@ -27,6 +27,7 @@ enum download_control {
  * @offered_bytes: the one that TCP advertises
  * @used_bytes: how much of that the server fills
  * @own_clamp_bytes: the program's TCP_WINDOW_CLAMP from before the handshake; 0 if none
+ * @path_info: its place among the downloads from its server
  */
 struct download_report {
 	__u32			magic;
@@ -38,6 +39,7 @@ struct download_report {
 	__u32			offered_bytes;
 	__u32			used_bytes;
 	__u32			own_clamp_bytes;
+	struct flower_path_info	path_info;
 };
 
 #endif /* DOWNLOAD_H */

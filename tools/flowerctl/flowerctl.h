@@ -259,6 +259,7 @@ struct flow {
 	struct tcp_info		tcp;
 	enum form		sender;		/* if one of our controllers, so it has @info */
 	struct flower_info	info;
+	struct flower_path_info	path_info;
 	struct download_report	download;
 	__u32			rcvbuf_bytes;
 	__u32			unread_bytes;

@@ -134,6 +134,8 @@ const struct limit *download_limit(const struct flow *flow, double bytes, double
 	if (flow->unread_bytes > flow->rcvbuf_bytes / 4 &&
 	    (!bytes || is_well_below(download->offered_bytes, download->wanted_bytes)))
 		return &application_limit;
+	if (download->path_info.waits)
+		return &link_limit;
 	if (!bytes && !is_between_windows(flow))
 		return &server_limit;
 	if (download->info.state == FLOWER_YIELDING)

@@ -16,12 +16,12 @@
 #include <linux/errno.h>
 #include <linux/in6.h>
 
-#include "core/flower/state.h"
+#include "core/path/member.h"
 #include "core/receiver/receiver.h"
 #include "policy.h"
 #include "upload.h"
 
-#define DOWNLOAD_CONTROLLER struct flower
+#define DOWNLOAD_CONTROLLER struct path_member
 #include "bpf/cap.h"
 #include "bpf/window.h"
 

@@ -32,6 +32,7 @@ static struct way sending(const struct flow *old, const struct flow *flow, doubl
 		.cc = flow->sender ? flow->cc : NULL,
 		.info = &flow->info,
 		.old_info = &old->info,
+		.path_info = &flow->path_info,
 		.limit = flow->sender ? flow_limit(old, flow, elapsed_us) : &unsent_limit,
 		.total_bytes = flow->tcp.tcpi_bytes_acked,
 		.bytes = bytes,
@@ -49,6 +50,7 @@ static struct way receiving(const struct flow *old, const struct flow *flow, dou
 		.cc = flow->download.control == DOWNLOAD_STEERED ? "flower" : NULL,
 		.info = &flow->download.info,
 		.old_info = &old->download.info,
+		.path_info = &flow->download.path_info,
 		.limit = download_limit(flow, bytes, elapsed_us),
 		.total_bytes = flow->tcp.tcpi_bytes_received,
 		.bytes = bytes,
@@ -68,6 +70,31 @@ static const struct listed_job *job_of(const struct jobs *jobs, const struct flo
 	if (job || !flow->pid || !cgroup_read(flow->pid, path))
 		return job;
 	return jobs_find(jobs, cgroup_id(path));
+}
+
+static bool share_a_path(const struct row *a, const struct row *b, enum direction way)
+{
+	return a->way[way].path_info->path == b->way[way].path_info->path &&
+	       !strcmp(a->flow->peer.address, b->flow->peer.address) &&
+	       !strcmp(a->flow->local.address, b->flow->local.address);
+}
+
+static void rows_number_paths(struct rows *rows)
+{
+	unsigned int paths = 0;
+
+	for (size_t i = 0; i < rows->count; i++) {
+		for (enum direction way = 0; way < WAYS; way++) {
+			struct way *own = &rows->row[i].way[way];
+			size_t first = 0;
+
+			if (!own->path_info->path)
+				continue;
+			while (!share_a_path(&rows->row[first], &rows->row[i], way))
+				first++;
+			own->path = rows->row[first].way[way].path ?: ++paths;
+		}
+	}
 }
 
 /* The caller frees @rows->row. */
@@ -92,6 +119,7 @@ int rows_make(struct rows *rows, const struct reading *before, const struct read
 			.way[RECEIVE] = receiving(old, flow, elapsed_us),
 		};
 	}
+	rows_number_paths(rows);
 	rows_settle_limits(rows);
 	return 0;
 }

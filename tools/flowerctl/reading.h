@@ -26,6 +26,8 @@ struct way {
 	const char		*cc;		/* NULL unless it is in the background */
 	const struct flower_info *info;
 	const struct flower_info *old_info;	/* at the earlier reading */
+	const struct flower_path_info *path_info;
+	unsigned int		path;		/* numbered from 1 in each reading; 0 if none */
 	const struct limit	*limit;
 	double			total_bytes;
 	double			bytes;

@@ -13,6 +13,11 @@ APART(alive_unsent_bytes, (u64 rate), (rate), true)
 #include "kernel/flower_alive.h"
 #include "upload.h"
 
+/* For the whole host, in two megabytes. */
+#define PATHS_MAX	4096
+#define PATH_STATE	struct flower_path
+#include "bpf/paths.h"
+
 /*
  * Filled in by the loader.  cong_control gained two parameters in 6.10, the start of sending
  * has had a callback of its own since 7.1, and 7.4 asks for a burst's size and not its least.
@@ -26,7 +31,9 @@ static struct later_callbacks later_callbacks ATTRIBUTE(used);
 
 struct upload {
 	struct upload_report	report;
-	struct flower_upload	state;
+	struct path_key		key;
+	struct path_member	member;
+	struct alive_upload	alive;
 };
 
 /* The barrier keeps the compiler from taking the value that is written above. */
@@ -51,10 +58,16 @@ struct {
 static __always_inline struct upload *upload_of(struct sock *sk)
 {
 	const struct flower_sender *snd = inet_csk_ca(sk);
+	struct upload *u;
 
-	if (!snd->deciding)
+	if (!snd->cwnd)
 		bpf_sk_storage_delete(&uploads, sk);
-	return bpf_sk_storage_get(&uploads, sk, NULL, BPF_SK_STORAGE_GET_F_CREATE);
+	u = bpf_sk_storage_get(&uploads, sk, NULL, BPF_SK_STORAGE_GET_F_CREATE);
+	if (u && !u->member.id) {
+		u->member.id = flower_socket_id(sk);
+		flower_socket_key(sk, &u->key);
+	}
+	return u;
 }
 
 static __always_inline void upload_report(struct upload *u, const struct flower_sender *snd)
@@ -62,6 +75,7 @@ static __always_inline void upload_report(struct upload *u, const struct flower_
 	u->report.magic = UPLOAD_MAGIC;
 	u->report.info = control_report(&snd->control);
 	u->report.info.base_ms = snd->base_ms;
+	u->report.path_info = sender_path_info(snd);
 }
 
 /* The barriers keep the compiler from merging the two reads. */
@@ -86,6 +100,7 @@ void flower_control(u64 *parameters)
 	struct sender_orders orders;
 	struct sender_ack ack = {};
 	u32 key = 0, *target_ms;
+	struct locked_path *place;
 	struct upload *u;
 
 	target_ms = bpf_map_lookup_elem(&flower_target, &key);
@@ -94,20 +109,38 @@ void flower_control(u64 *parameters)
 
 	ack.sample.target_us = *target_ms * USEC_PER_MSEC;
 	u = upload_of(sk);
-	flower_sender_ack(snd, u ? &u->state.flower : NULL, &ack, &orders);
+	place = u ? path_find(&u->key, &u->member, ack.sample.now_us) : NULL;
+	if (place && path_try_lock(&place->lock)) {
+		flower_sender_ack(snd, &place->state, &u->member, &ack, &orders);
+		if (orders.round_end && flower_socket_yields(sk))
+			path_count_in_host(&u->key, &place->state, ack.sample.now_us);
+		path_unlock(&place->lock);
+	} else {
+		flower_sender_ack(snd, NULL, place ? &u->member : NULL, &ack, &orders);
+	}
 	pacer_obey(sk, &orders, ack.unrepaired);
 	if (u && orders.changed)
 		upload_report(u, snd);
-	if (u && orders.round_end && flower_look_is_due(sk, &u->state.alive))
-		flower_keep_alive(sk, &u->state.alive, pacer_has_fq(sk, inet_csk_ca(sk)));
+	if (u && orders.round_end && flower_look_is_due(sk, &u->alive))
+		flower_keep_alive(sk, &u->alive, u->member.waiting,
+				  pacer_has_fq(sk, inet_csk_ca(sk)));
 }
 
 SEC("struct_ops/flower_init")
 void flower_init(u64 *parameters)
 {
 	struct sock *sk = (void *)parameters[0];
+	u32 packets = flower_first_flight(tcp_min_rtt(tcp_sk(sk)), tcp_snd_cwnd(tcp_sk(sk)));
+	struct path_key key = {};
+	struct locked_host *place;
 
-	cc_limit_first_flight(sk, flower_first_flight(tcp_min_rtt(tcp_sk(sk))));
+	flower_socket_key(sk, &key);
+	place = host_take(&key);
+	if (place) {
+		packets = host_first_flight(&place->host, tcp_sk(sk)->tcp_mstamp, packets);
+		path_unlock(&place->lock);
+	}
+	cc_limit_first_flight(sk, place ? packets : HOST_LEAST_FLIGHT);
 	flower_bound_unsent(sk, 0);
 }
 
@@ -115,7 +148,13 @@ SEC("struct_ops/flower_release")
 void flower_release(u64 *parameters)
 {
 	struct sock *sk = (void *)parameters[0];
+	struct upload *u = bpf_sk_storage_get(&uploads, sk, NULL, 0);
+	struct locked_path *place = u ? bpf_map_lookup_elem(&paths, &u->key) : NULL;
 
+	if (place && path_try_lock(&place->lock)) {
+		path_leave(&place->state, &u->member);
+		path_unlock(&place->lock);
+	}
 	bpf_sk_storage_delete(&uploads, sk);
 	pacer_release(sk);
 }

@@ -15,6 +15,11 @@ static bool keeps_alive(const struct way *way)
 	return way->keeps_alive && way->limit == &rival_limit;
 }
 
+static bool waits_turn(const struct way *way)
+{
+	return way->path_info->waits && way->limit->wants_more;
+}
+
 static void print_json_way(const struct way *way)
 {
 	printf("\"controlled\":%s,\"rate_bps\":%.0f", way->cc ? "true" : "false", way->rate_bps);
@@ -23,6 +28,11 @@ static void print_json_way(const struct way *way)
 	printf(",\"limit\":\"%s\",\"bytes\":%.0f", way->limit->key, way->total_bytes);
 	printf(",\"silence_us\":%.0f,\"keeps_alive\":%s", way->silence_us,
 	       keeps_alive(way) ? "true" : "false");
+	if (way->path)
+		printf(",\"path\":%u", way->path);
+	else
+		printf(",\"path\":null");
+	printf(",\"waits_turn\":%s", waits_turn(way) ? "true" : "false");
 }
 
 static void print_json_row(const struct row *row)
@@ -120,7 +130,7 @@ static void print_table_way(const struct row *row, enum direction direction, int
 {
 	const struct way *way = &row->way[direction];
 	const struct flow *flow = row->flow;
-	char process[32] = "-", queue[16] = "-", peer[PEER_SIZE], cc[32];
+	char process[32] = "-", queue[16] = "-", path[16] = "-", peer[PEER_SIZE], cc[32];
 
 	if (flow->pid)
 		snprintf(process, sizeof(process), "%s[%d]", flow->process, flow->pid);
@@ -132,11 +142,15 @@ static void print_table_way(const struct row *row, enum direction direction, int
 	/* Only data renews the estimate. */
 	if (way->cc && way->bytes && way->info->window)
 		snprintf(queue, sizeof(queue), "%.0f ms", way->info->qdelay_us / USEC_PER_MSEC);
+	if (way->path)
+		snprintf(path, sizeof(path), "%u", way->path);
 
-	printf("%-20s %-*s  %-7s  %-12s %-4s %7.2f %6.0f ms %8s  %s", process, peer_width, peer,
+	printf("%-20s %-*s  %-7s  %-12s %-4s %7.2f %6.0f ms %8s %5s  %s", process, peer_width, peer,
 	       way_names[direction], cc, flow->marked ? "LE" : "-",
-	       way->rate_bps / BITS_PER_MBIT, way->base_us / USEC_PER_MSEC, queue,
+	       way->rate_bps / BITS_PER_MBIT, way->base_us / USEC_PER_MSEC, queue, path,
 	       way->limit->words);
+	if (waits_turn(way))
+		fputs(", waiting for its turn", stdout);
 	if (way->limit == &stalled_limit)
 		printf(" for %.0f s", way->silence_us / USEC_PER_SEC);
 	puts(keeps_alive(way) ? ", but fast enough that the server does not time out" : "");
@@ -164,8 +178,8 @@ static void print_connections(const struct rows *rows)
 		return;
 	}
 
-	printf("%-20s %-*s  %-7s  %-12s %-4s %7s %9s %8s  %s\n", "PROCESS", peer_width, "PEER",
-	       "WAY", "CONTROLLER", "MARK", "MBIT/S", "BASE RTT", "QUEUE", "LIMIT");
+	printf("%-20s %-*s  %-7s  %-12s %-4s %7s %9s %8s %5s  %s\n", "PROCESS", peer_width, "PEER",
+	       "WAY", "CONTROLLER", "MARK", "MBIT/S", "BASE RTT", "QUEUE", "PATH", "LIMIT");
 	for (size_t i = 0; i < rows->count; i++)
 		print_table_row(&rows->row[i], peer_width);
 }

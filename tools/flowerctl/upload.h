@@ -9,12 +9,13 @@
 #define SPARE_NAME	"flower_spare"
 
 /* As DOWNLOAD_MAGIC. */
-#define UPLOAD_MAGIC	0x666c7331
+#define UPLOAD_MAGIC	0x666c7332
 
 /* The start of a socket's storage, which stands in for get_info. */
 struct upload_report {
 	__u32			magic;
 	struct flower_info	info;
+	struct flower_path_info	path_info;
 };
 
 #endif /* UPLOAD_H */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* core/flower/flower.h, in pieces that the verifier can take: see apart.h. */
+/* core/path/path.h, in pieces that the verifier can take: see apart.h. */
 #ifndef BPF_CORE_H
 #define BPF_CORE_H
 
@@ -84,9 +84,42 @@ APART_VOID(policy_update, (struct flower *f, const struct flower_sample *s), (f,
 #define policy_update policy_update_apart
 
 #include "core/flower/flower.h"
+#include "core/path/shares.h"
 
-APART(flower_update, (struct flower *f, const struct flower_sample *s,
-		      struct flower_decision *d), (f, s, d), f && s && d)
-#define flower_update flower_update_apart
+APART_VOID(shares_end_round, (struct shares *all, struct share *me, const struct share_terms *t),
+	   (all, me, t), all && me && t)
+#define shares_end_round shares_end_round_apart
+APART_VOID(shares_allot, (struct shares *all, struct share *me, const struct share_terms *t,
+			  u32 relieves), (all, me, t, relieves), all && me && t)
+#define shares_allot shares_allot_apart
+APART_VOID(shares_advance, (struct shares *all, u64 now_us, u32 us), (all, now_us, us), all)
+#define shares_advance shares_advance_apart
+APART_VOID(shares_withdraw, (struct shares *all, struct share *me), (all, me), all && me)
+#define shares_withdraw shares_withdraw_apart
+
+#include "core/path/merge.h"
+
+APART(path_hears, (struct flower_path *p, struct path_member *m, const struct flower_sample *s),
+      (p, m, s), p && m && s)
+#define path_hears path_hears_apart
+APART_VOID(path_merge, (struct flower_path *p, const struct path_member *m,
+			struct flower_sample *s), (p, m, s), p && m && s)
+#define path_merge path_merge_apart
+
+#include "core/path/decide.h"
+
+APART_VOID(path_share, (struct flower_path *p, struct path_member *m,
+			const struct flower_sample *s), (p, m, s), p && m && s)
+#define path_share path_share_apart
+APART_VOID(path_write_decision, (const struct flower_path *p, const struct path_member *m,
+				 const struct flower_sample *s, struct flower_decision *d),
+	   (p, m, s, d), p && m && s && d)
+#define path_write_decision path_write_decision_apart
+
+#include "core/path/path.h"
+
+APART(path_update, (struct flower_path *p, struct path_member *m, struct flower_sample *s,
+		    struct flower_decision *d), (p, m, s, d), p && m && s && d)
+#define path_update path_update_apart
 
 #endif /* BPF_CORE_H */

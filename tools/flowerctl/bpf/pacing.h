@@ -13,9 +13,9 @@
 
 /*
  * A return waits for two pairs: one that sees the calm, and one whose time was set by then.
- * This is also well within fq's horizon: it drops what is due over 10 s from now.
+ * One that waits for its turn has longer, and even that is within fq's horizon of 10 s.
  */
-#define SPACING_MAX_US	(PAUSE_MAX_US / 2)
+#define SPACING_MAX_US	3000000
 
 /**
  * struct pacer - the socket's private area
@@ -47,7 +47,8 @@ static __always_inline u32 pacer_spacing_us(const struct flower_sender *snd, u32
 	u32 gap_us = div64_u64((u64)mss * USEC_PER_SEC, snd->pacing_rate);
 	u32 period_us = (snd->rtt_us + gap_us + pause_us) / max(snd->cwnd / 2, 1U);
 
-	return clamp_t(u32, less_or_zero(period_us, gap_us), gap_us, SPACING_MAX_US);
+	return clamp_t(u32, less_or_zero(period_us, gap_us), gap_us,
+		       snd->waits ? PAUSE_MAX_US : SPACING_MAX_US);
 }
 
 static __always_inline bool pacer_has_fq(const struct sock *sk, const struct pacer *p)

@@ -3,38 +3,26 @@
  * The programs that see a download's packets.  Data goes to the controller, and each ACK
  * tells the back end what TCP has advertised, and when.  Neither changes a packet.
  *
- * The includer defines download_decide(), which has the contract of flower_update().
+ * The includer defines download_take(), which gets each segment of data and a zeroed sample.
  */
 #ifndef BPF_PACKETS_H
 #define BPF_PACKETS_H
 
 #include "headers.h"
 
-static u32 download_decide(struct download *d, struct flower_sample *s,
-			   struct flower_decision *decision);
+static void download_take(struct download *d, const struct receiver_segment *seg);
 
 static __always_inline void download_report(struct download *d)
 {
 	const struct receiver *r = &d->receiver;
 
 	d->report.info = r->report;
+	d->report.path_info = (struct flower_path_info) { r->path, r->waits };
 	d->report.keeps_alive = receiver_keeps_alive(r);
 	d->report.base_us = r->forward.least_us;
 	d->report.wanted_bytes = r->window_bytes;
 	d->report.offered_bytes = receiver_offered_bytes(r);
 	d->report.used_bytes = receiver_used_bytes(r);
-}
-
-static __always_inline void download_take(struct download *d, const struct receiver_segment *seg)
-{
-	d->sample = (struct flower_sample) {};
-	if (!receiver_read(&d->receiver, seg, &d->sample))
-		return;
-	if (download_decide(d, &d->sample, &d->decision)) {
-		receiver_obey(&d->receiver, &d->decision);
-		download_report(d);
-	}
-	receiver_advance(&d->receiver);
 }
 
 /*
@@ -70,10 +58,11 @@ int flower_ingress(struct __sk_buff *skb)
 		.is_pushed	= h.tcp.psh,
 		.is_marked	= h.is_marked,
 	};
-	if (__sync_lock_test_and_set(&d->is_busy, 1))
+	if (!path_try_lock(&d->is_busy))
 		return ALLOW;
+	d->sample = (struct flower_sample) {};
 	download_take(d, &seg);
-	__sync_lock_test_and_set(&d->is_busy, 0);
+	path_unlock(&d->is_busy);
 	return ALLOW;
 }
 

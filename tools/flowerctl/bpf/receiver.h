@@ -16,10 +16,11 @@ APART_VOID(forward_learn, (struct forward *w, const struct receiver_segment *seg
 
 #include "core/receiver/receiver.h"
 
-APART(receiver_read, (struct receiver *r, const struct receiver_segment *seg,
-		      struct flower_sample *s), (r, seg, s), r && seg && s)
+APART(receiver_read, (struct receiver *r, struct bursts *b, const struct receiver_segment *seg,
+		      struct flower_sample *s), (r, b, seg, s), r && b && seg && s)
 #define receiver_read receiver_read_apart
-APART_VOID(receiver_obey, (struct receiver *r, const struct flower_decision *d), (r, d), r && d)
+APART_VOID(receiver_obey, (struct receiver *r, struct bursts *b, const struct flower_decision *d),
+	   (r, b, d), r && b && d)
 #define receiver_obey receiver_obey_apart
 
 #endif /* BPF_RECEIVER_H */

@@ -17,6 +17,7 @@
 #define TCPF_SYN_SENT		BIT(2)
 #define TCPF_SYN_RECV		BIT(3)
 #define ICSK_CA_PRIV_SIZE	104
+#define AF_INET6		10
 #define SOL_TCP			6
 #define TCP_NOTSENT_LOWAT	25
 
@@ -33,10 +34,19 @@ struct net {
 		u8	sysctl_tcp_tso_rtt_log;
 		u32	sysctl_tcp_notsent_lowat;
 	} ipv4;
+	u64 net_cookie;
 };
 
 struct sock {
 	struct sock_common {
+		u32	skc_daddr, skc_rcv_saddr;
+		u16	skc_dport, skc_num, skc_family;
+		int	skc_bound_dev_if;
+		struct in6_addr {
+			union {
+				u32 u6_addr32[4];
+			} in6_u;
+		} skc_v6_daddr, skc_v6_rcv_saddr;
 		u8	skc_state;
 		struct {
 			struct net *net;
@@ -105,6 +115,7 @@ struct later_callbacks {
 #define WRITE_ONCE(field, value)	((field) = (value))
 #define clamp(value, least, most)	clamp_t(u32, value, least, most)
 #define after(seq, other)		((s32)((seq) - (other)) > 0)
+#define __force
 #define cc_bitfield			BPF_CORE_READ_BITFIELD
 
 #define sk_state			__sk_common.skc_state
@@ -129,9 +140,25 @@ static inline bool tcp_in_cwnd_reduction(const struct sock *sk)
 	return state == TCP_CA_CWR || state == TCP_CA_Recovery;
 }
 
+static inline void cc_copy_ipv6(const struct sock_common *common, u32 *local, u32 *peer)
+{
+	if (!bpf_core_field_exists(common->skc_v6_daddr))
+		return;
+#pragma unroll
+	for (int i = 0; i < 4; i++) {
+		local[i] = common->skc_v6_rcv_saddr.in6_u.u6_addr32[i];
+		peer[i] = common->skc_v6_daddr.in6_u.u6_addr32[i];
+	}
+}
+
 static inline void cc_write_lowat(struct sock *sk, u32 bytes)
 {
 	bpf_setsockopt(sk, SOL_TCP, TCP_NOTSENT_LOWAT, &bytes, sizeof(bytes));
+}
+
+/* BPF may not write the size of a bundle. */
+static inline void cc_limit_pieces(struct sock *sk, bool is_small)
+{
 }
 
 /* What the stack's function of this name would choose: a millisecond, and more on a short path. */

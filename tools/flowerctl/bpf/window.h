@@ -16,6 +16,7 @@
 
 #include "../download.h"
 #include "apart.h"
+#include "core/path/key.h"
 #include "options.h"
 
 #define TCPOPT_TIMESTAMP	8
@@ -32,6 +33,8 @@
  * @found_clamp_bytes: as someone else last wrote it; 0 if nobody has
  * @scale: one more than our window scale; 0 if unknown
  * @is_open: the handshake is done, and the rest is valid
+ * @id: among the members of its path
+ * @key: of that
  * @receiver: the back end
  * @controller: what it serves
  * @sample: room for it while @is_busy, since BPF's stack has none
@@ -39,11 +42,13 @@
  */
 struct download {
 	struct download_report	report;
-	u64			is_busy;
+	unsigned long		is_busy;
 	u32			set_clamp_bytes;
 	u32			found_clamp_bytes;
 	u8			scale;
 	bool			is_open;
+	u32			id;
+	struct path_key		key;
 	struct receiver		receiver;
 	DOWNLOAD_CONTROLLER	controller;
 	struct flower_sample	sample;
@@ -127,17 +132,36 @@ static __always_inline void window_note_synack(struct bpf_sock_ops *ops, struct 
 		receiver_note_ack(r, &ack);
 }
 
+static __always_inline void window_read_key(struct bpf_sock_ops *ops, const struct bpf_sock *sk,
+					    struct path_key *key)
+{
+	key->netns = bpf_get_netns_cookie(ops);
+	key->device = sk->bound_dev_if;
+	if (sk->family == FAMILY_INET) {
+		path_key_map(key->local, sk->src_ip4);
+		path_key_map(key->peer, sk->dst_ip4);
+		return;
+	}
+#pragma unroll
+	for (int i = 0; i < 4; i++) {
+		key->local[i] = sk->src_ip6[i];
+		key->peer[i] = sk->dst_ip6[i];
+	}
+}
+
 static __always_inline void window_open(struct bpf_sock_ops *ops, enum download_control control)
 {
 	struct bpf_sock *sk = ops->sk;
 	struct download *d = sk ? window_renew(sk) : NULL;
 
-	if (!d)
+	if (!sk || !d)
 		return;
 	d->report.magic = DOWNLOAD_MAGIC;
 	d->report.control = control;
 	if (control != DOWNLOAD_STEERED)
 		return;
+	window_read_key(ops, sk, &d->key);
+	d->id = path_member_id(sk->src_port, sk->dst_port);
 	receiver_start(&d->receiver, ops->rcv_nxt, TRAIN_PACKETS * ops->mss_cache);
 	if (ops->op == BPF_SOCK_OPS_PASSIVE_ESTABLISHED_CB)
 		window_note_synack(ops, &d->receiver);
@@ -152,13 +176,15 @@ static __always_inline void window_sockops(struct bpf_sock_ops *ops, enum downlo
 
 	switch (ops->op) {
 	case BPF_SOCK_OPS_HDR_OPT_LEN_CB:
-		/* The last hook before TCP chooses the window.  Less than a packet would stall. */
+		/* The last hook before TCP chooses the window.  Only a wait is under a packet. */
 		d = download_of(ops->sk, 0);
+		most_bytes = max_t(u32, most_bytes, ops->mss_cache);
 		if (d && d->is_open)
 			most_bytes = min(max(most_bytes, d->receiver.alive.owed_bytes),
-					 receiver_window(&d->receiver, ops->rcv_nxt));
+					 max(receiver_window(&d->receiver, ops->rcv_nxt),
+					     d->receiver.waits ? 0 : ops->mss_cache));
 		if (d && most_bytes != U32_MAX)
-			window_clamp(ops, d, max_t(u32, most_bytes, ops->mss_cache));
+			window_clamp(ops, d, most_bytes);
 		break;
 	case BPF_SOCK_OPS_RWND_INIT:
 		if (control == DOWNLOAD_STEERED)

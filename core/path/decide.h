@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From the policy's window to one member's decision. */
+#ifndef PATH_DECIDE_H
+#define PATH_DECIDE_H
+
+#include "core/path/merge.h"
+
+/* Is the path to hear another member instead?  One with little to send makes no train. */
+static inline bool path_lets_go(const struct flower_path *p, const struct path_member *m)
+{
+	if (!flower_is_timing(&p->policy))
+		return m->share.role == ROLE_WAITING || !m->is_trusted;
+	return m->share.role != ROLE_BUSY && census_total(&p->shares.busy).count;
+}
+
+/* Give @m, which has withdrawn from the censuses, its role and its window. */
+static inline void path_share(struct flower_path *p, struct path_member *m,
+			      const struct flower_sample *s)
+{
+	const struct share_terms terms = {
+		.now_us		= s->now_us,
+		.window		= flower_window(&p->policy),
+		.base_us	= flower_base_us(&p->policy),
+		.trip_us	= path_trip_us(p, s),
+		.spreads	= m->is_download,
+	};
+	struct share *me = &m->share;
+	u8 role = me->role;
+
+	if (!member_has_share(m)) {
+		shares_admit(&p->shares, me, s->now_us);
+		p->edition++;
+	}
+	if (s->own_round_end) {
+		shares_serve(&p->shares, me, min(s->delivered - m->round_delivered, PACKETS_MAX));
+		shares_end_round(&p->shares, me, &terms);
+	}
+	if (s->is_drained)
+		share_rest(me);
+	/* One that may be a stranger must not make the others wait. */
+	if (m->strange_rounds && !m->is_trusted && me->role == ROLE_BUSY)
+		me->role = ROLE_LIGHT;
+	shares_allot(&p->shares, me, &terms, role == ROLE_CALLED);
+	p->edition += (role == ROLE_BUSY) != (me->role == ROLE_BUSY);
+	if (p->speaker == m->id && path_lets_go(p, m))
+		p->speaker = 0;
+}
+
+static inline void path_write_decision(const struct flower_path *p, const struct path_member *m,
+				       const struct flower_sample *s, struct flower_decision *d)
+{
+	const struct flower *f = &p->policy;
+	bool is_train = flower_is_timing(f) && p->speaker == m->id;
+	u32 trip_us = path_trip_us(p, s);
+
+	flower_write_decision(f, is_train ? flower_window(f) : m->share.window, m->one_way.stretch,
+			      s->mss, d);
+	/* A window is too coarse to say when a pair is due. */
+	if (m->share.role == ROLE_WAITING)
+		d->flight_bytes = scale(2 * s->mss, trip_us, trip_us + m->share.pause_us) + 1;
+	d->waits = m->share.role == ROLE_WAITING || flower_is_held(f);
+	d->train = is_train;
+	d->path = p->name;
+	d->round_end = s->own_round_end;
+	d->round_timed &= s->own_round_end;
+	d->report.mode = peer_clock_mode(&m->one_way.clock);
+}
+
+#endif /* PATH_DECIDE_H */

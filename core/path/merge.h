@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A path's state, and how the samples of its members become those of its one controller. */
+#ifndef PATH_MERGE_H
+#define PATH_MERGE_H
+
+#include "core/flower/flower.h"
+#include "core/path/member.h"
+
+/* TCP's least retransmission timeout, by which it counts a silence. */
+#define PATH_TIMEOUT_US	200000
+
+/**
+ * struct flower_path - zero at first, and holds no pointers
+ * @policy: the controller
+ * @speaker: the member that it last heard; 0 if that one has gone
+ * @delivered: the packets of all members, modulo 2^32
+ * @edition: counts the changes that cannot wait for the end of a member's round
+ * @shares: the members
+ * @listed: in its host's census, for host.h
+ * @turn_end_us: likewise: when its turn among the host's paths ends
+ * @name: for users, from the id of its first member; 0 until it has had one
+ */
+struct flower_path {
+	struct flower		policy;
+	u32			speaker;
+	u32			delivered;
+	u32			edition;
+	struct shares		shares;
+	struct census_entry	listed;
+	u64			turn_end_us;
+	u16			name;
+};
+
+static inline u32 path_trip_us(const struct flower_path *p, const struct flower_sample *s)
+{
+	return max(s->rtt_us, flower_latest_us(&p->policy));
+}
+
+/* Twice the time between the rounds of a busy member, which may pause. */
+static inline u32 path_period_us(const struct flower_path *p, const struct flower_sample *s)
+{
+	u32 trip_us = path_trip_us(p, s);
+	u32 pairs = (census_total(&p->shares.busy).count + 1) * WINDOW_PAIR;
+	u32 window = flower_window(&p->policy);
+
+	if (window < pairs)
+		trip_us = min(scale(trip_us, pairs, window), trip_us + PAUSE_MAX_US);
+	return 2 * trip_us + ACK_TIMER_US;
+}
+
+/* One member sends all of a train, and the others are not heard until it is timed. */
+static inline bool path_passes_train(struct flower_path *p, const struct flower_sample *s)
+{
+	if (p->speaker && flower_silence_us(&p->policy, s->now_us) < path_period_us(p, s))
+		return false;
+	flower_restart_train(&p->policy, s);
+	return true;
+}
+
+/* The last sample was another member's.  Is the policy to have this one? */
+static SELDOM bool path_hears(struct flower_path *p, struct path_member *m,
+			      const struct flower_sample *s)
+{
+	struct flower *f = &p->policy;
+	u32 silence_us = flower_silence_us(f, s->now_us);
+
+	if (m->share.role == ROLE_WAITING)
+		return false;
+	if (flower_is_timing(f)) {
+		if (!path_passes_train(p, s))
+			return false;
+		m->is_trusted = true;
+	} else if (!p->speaker || silence_us > flower_latest_us(f)) {
+		m->is_trusted = true;
+	} else if (s->rtt_us) {
+		member_compare(m, distance(s->delay_us, flower_latest_us(f)) <= flower_blur_us(f));
+	}
+	if (m->is_trusted)
+		p->speaker = m->id;
+	return m->is_trusted;
+}
+
+/* A member's start, silence or timeout is the path's only if nobody else is sending. */
+static inline void path_take_events(struct flower_path *p, struct flower_sample *s)
+{
+	u32 window = flower_window(&p->policy), timeouts;
+
+	if (census_total(&p->shares.busy).count || census_total(&p->shares.light).load) {
+		s->events &= ~(EVENT_START | EVENT_IDLE | EVENT_TIMEOUT);
+	} else if (s->events & EVENT_START) {
+		timeouts = s->silence_us / (3 * flower_base_us(&p->policy) + PATH_TIMEOUT_US);
+		s->restart_window = max(window >> min(timeouts, 31U), WINDOW_INITIAL);
+		s->events &= ~EVENT_START;
+		s->events |= s->restart_window < window ? EVENT_IDLE : 0;
+	}
+}
+
+/* Make a member's sample the path's, for the policy to decide on. */
+static inline void path_merge(struct flower_path *p, const struct path_member *m,
+			      struct flower_sample *s)
+{
+	const struct shares *others = &p->shares;
+	u32 window = flower_window(&p->policy);
+
+	if (!window) {
+		p->name = m->id % U16_MAX + 1;
+		s->restart_window = s->events & EVENT_START ? s->restart_window : WINDOW_INITIAL;
+		s->events = EVENT_START;
+	} else if (s->events) {
+		path_take_events(p, s);
+	}
+	if (census_total(&others->busy).count || census_total(&others->waiting).count) {
+		s->peak_flight = window / WINDOW_UNIT;
+		s->app_limited = false;
+	} else {
+		s->peak_flight += census_total(&others->light).load / WINDOW_UNIT;
+	}
+	s->others = census_total(&others->busy).count + !!census_total(&others->waiting).count;
+	s->stretch = m->one_way.stretch;
+	s->tick_us = m->one_way.clock.tick_us;
+}
+
+#endif /* PATH_MERGE_H */
