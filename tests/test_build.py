@@ -81,7 +81,7 @@ def test_the_kernels_own_make_for_another_architecture(name, checkout):
     assert machine in run_tool("readelf", "--file-header", checkout / "tcp_flower.ko")
 
 
-def test_only_flower_can_allocate_and_only_from_its_cache():
+def test_only_flower_can_allocate_and_only_from_its_caches():
     """All that they need of the kernel beyond tracing, parameters and registration."""
     harmless = re.compile(
         r".*(trace|perf|bpf|param|congestion_control|stack_chk|x86_|preempt|rcu|fentry|ubsan).*"
@@ -92,7 +92,8 @@ def test_only_flower_can_allocate_and_only_from_its_cache():
         imports = run_tool("nm", "--undefined-only", "--just-symbols", module).split()
         assert "tcp_register_congestion_control" in imports
         others = {name for name in imports if not harmless.fullmatch(name)}
-        from_cache = {name for name in others if "kmem_cache_" in name}
+        paths = r"kmem_cache_.*|rb_.*|_raw_spin_.*_bh|__list_.*|memcmp|ktime_get|dst_release"
+        from_cache = {name for name in others if re.fullmatch(paths, name)}
         assert others == from_cache
         assert bool(from_cache) == (module.stem == "tcp_flower")
 

@@ -84,10 +84,14 @@ def test_flows_whose_trains_are_never_timed_still_give_way(tmp_path):
 
 
 def test_each_of_a_crowd_keeps_the_least_speed_that_apache_asks_for(tmp_path):
+    """Apache goes by the mean since the request began, so these begin beside the rival."""
     case = api.load(scenario_path("rival-32-beside-cubic-land"))
+    case = case.set({"flow.background.start": "80s"})
     (result,) = api.run(case.set({"repeats": 1, "seed": SEEDS[0]}), tmp_path, jobs=1, quiet=True)
-    uses = [api.metric(result, "use", f"background.{flow}", 120, 240) for flow in range(1, 33)]
-    assert min(uses) / 100 * 9.65e6 / 8 >= 500
+    for flow in result.select(["background"]):
+        for to_s in range(120, 241, 5):
+            use = api.metric(result, "use", flow["name"], flow["start_s"], to_s)
+            assert use / 100 * 9.65e6 / 8 >= 500, (flow["name"], to_s)
 
 
 def test_a_sender_that_pauses_comes_back_paced(tmp_path):

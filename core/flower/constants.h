@@ -117,6 +117,8 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 #define RATE_CONFIRM_PARTS	8
 /* An empty link that delivers so many times the capacity has disproved it. */
 #define RATE_DOUBT		2
+/* So has a policer, if the capacity is this much of what it passes. */
+#define RATE_GROSS_PCT		150
 
 /* The target */
 
@@ -309,6 +311,8 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 #define SHALLOW_BASE_PCT	60
 /* Unless it holds so many targets: 10..30 */
 #define SHALLOW_TARGETS		16
+/* A buffer with no room for the least target overflows at any queue, so use this of the link. */
+#define THIN_PCT		95
 /* Fewer delays in a round of repairs may all have waited for the receiver's timer. */
 #define REPAIR_SAMPLES		4
 /* A pair, and the packet that rounding the window up adds. */

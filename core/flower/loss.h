@@ -57,7 +57,7 @@ static inline bool loss_judge_few(struct flower *f, u32 queue_us)
 {
 	u32 clear_us = less_or_zero(queue_us, 2 * model_noise_us(&f->model));
 	u32 packet_us = model_packet_us(&f->model);
-	/* One loss may yet be the radio's: keep room for the least target. */
+	/* One loss may yet be the radio's: keep room for the least target, and less each time. */
 	u32 room_us = TARGET_BUFFER_PARTS * TARGET_MIN_PACKETS * packet_us;
 	struct flower_loss *l = &f->loss;
 	/* A buffer that seemed to be no deeper than our target was a guess. */
@@ -69,7 +69,9 @@ static inline bool loss_judge_few(struct flower *f, u32 queue_us)
 	}
 	if (l->is_radio || !loss_fits_queue(f, clear_us))
 		return false;
-	l->buffer_us = max(queue_us, min(room_us, l->buffer_us ?: U32_MAX));
+	l->buffer_us = max(queue_us, min(room_us, l->buffer_us ? l->buffer_us / 2 : U32_MAX));
+	if (l->buffer_us <= room_us)
+		l->thin_ms = HEADROOM_MS;
 	return true;
 }
 

@@ -106,6 +106,7 @@ static inline void policy_end_round(struct flower *f, const struct flower_sample
 	c->since_ms = aged_ms(c->since_ms, elapsed_ms);
 	c->visit_ms = aged_ms(c->visit_ms, elapsed_ms);
 	c->headroom_ms = less_or_zero(c->headroom_ms, elapsed_ms);
+	f->loss.thin_ms = less_or_zero(f->loss.thin_ms, elapsed_ms);
 	if (!policy_keeps_time_away(f))
 		c->away_ms = 0;
 	if (f->limits.tolerance_us)

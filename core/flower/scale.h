@@ -32,12 +32,14 @@ static inline u32 percent_of(u32 value, u32 percent)
 
 /*
  * Move @mean towards @value by @weight / @total of the way, and at most all of it.
- * A step rounds up, or on a short path all would round to nothing.
+ * On a short path every step is small, so none may round to nothing.
  */
 static inline u32 blend(u32 mean, u32 value, u32 weight, u32 total)
 {
-	u32 step = div_u64((u64)distance(mean, value) * min(weight, total) + total - 1, total);
+	u32 step = scale(distance(mean, value), min(weight, total), total);
 
+	if (!step && weight && mean != value)
+		step = 1;
 	return value > mean ? mean + step : mean - step;
 }
 

@@ -63,6 +63,7 @@ struct flower_company {
  * @buffer_us: the queue at which the link drops packets; 0 if unknown
  * @excess: rises with each loss, and falls with each delivery
  * @delivered: the count of deliveries at the last loss
+ * @thin_ms: for how much longer to keep no queue, in a buffer too thin for one
  * @undo_window: what the latest loss took from us, in case it was none; or 0
  * @is_radio: the path loses packets with no queue at all
  * @is_policed: it drops many packets with next to no queue
@@ -71,6 +72,7 @@ struct flower_loss {
 	u32	buffer_us;
 	u32	excess;
 	u32	delivered;
+	u32	thin_ms;
 	u32	undo_window;
 	bool	is_radio;
 	bool	is_policed;
@@ -293,11 +295,11 @@ static inline u32 flower_alarming_us(const struct flower *f)
 
 /*
  * About how many flows like us share the link.  One that a rival drove off before it had
- * learnt its usual window cannot tell.
+ * learnt its usual window cannot tell, nor can one behind a policer, which never holds a queue.
  */
 static inline u32 flower_crowd(const struct flower *f)
 {
-	if (!flower_is_built(WITH_CROWD) || !f->model.packet_ns ||
+	if (!flower_is_built(WITH_CROWD) || !f->model.packet_ns || f->loss.is_policed ||
 	    (f->climb.usual_ms < USUAL_MS && f->company.away_ms >= VISIT_MS))
 		return 1;
 	return model_bdp(&f->model) / max(f->climb.usual, 1U);

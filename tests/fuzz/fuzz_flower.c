@@ -5,15 +5,24 @@
 
 const u32 controller_least_window = 1;
 
-static struct flower flower;
+#define SIBLINGS	3
+
+static struct flower_path path;
+static struct path_member member;
+static struct {
+	struct flower_sender	sender;
+	struct path_member	member;
+} siblings[SIBLINGS];
 static struct sender_orders last;
-static u32 target_us, mss, repaired_parts;
+static u32 target_us, mss, repaired_parts, sibling_acks, sibling_lie_us;
 
 void controller_tune(void)
 {
 	target_us = draw(1, 1000) * MS;
 	mss = draw(0, 1) ? draw(1, U16_MAX) : 1448;
 	repaired_parts = draw(0, 4);
+	sibling_acks = draw(0, 1) ? draw(0, 1000) : 0;
+	sibling_lie_us = draw(0, DELAY_MAX_US);
 }
 
 u32 controller_cwnd(const void *state)
@@ -47,6 +56,7 @@ static struct sender_ack describe(const struct ack *ack)
 			.sacks		= details.sacks,
 			.recovering	= ack->recovering,
 			.ecn_echo	= details.ecn_echo,
+			.is_drained	= details.app_limited && !details.in_flight,
 		},
 		.unrepaired	= details.holes - details.holes * repaired_parts / 4,
 		.outstanding	= min(details.in_flight + details.holes, PACKETS_MAX),
@@ -55,18 +65,41 @@ static struct sender_ack describe(const struct ack *ack)
 	};
 }
 
+/* Other members have the same ACKs for a while, with delays of their own, and then vanish. */
+static void ack_a_sibling(const struct ack *ack)
+{
+	struct sender_ack described = describe(ack);
+	u32 index = sibling_acks-- % SIBLINGS;
+	struct sender_orders orders;
+
+	if (ack->rtt_us)
+		described.sample.rtt_us = min(ack->rtt_us + index * sibling_lie_us, DELAY_MAX_US);
+	siblings[index].member.id = 2 + index;
+	siblings[index].sender.control.events = ack->events;
+	flower_sender_ack(&siblings[index].sender, &path, &siblings[index].member, &described,
+			  &orders);
+	require(orders.cwnd && orders.pacing_rate && orders.pause_us <= PAUSE_MAX_US,
+		"every member may send");
+}
+
 void controller_ack(void *state, const struct ack *ack)
 {
 	struct sender_ack described = describe(ack);
 	struct flower_sender *sender = state;
 	struct sender_orders orders;
-	bool blind = !sender->deciding && details.no_memory;
+	bool blind = !sender->path && details.no_memory;
 
-	if (!sender->deciding)
-		memset(&flower, 0, sizeof(flower));
+	if (!sender->path) {
+		memset(&path, 0, sizeof(path));
+		memset(siblings, 0, sizeof(siblings));
+		member = (struct path_member) { .id = 1 };
+	} else if (sibling_acks) {
+		ack_a_sibling(ack);
+	}
 	/* The driver has taken them out, as the glue does for the other controllers. */
 	sender->control.events = ack->events;
-	flower_sender_ack(sender, blind ? NULL : &flower, &described, &orders);
+	flower_sender_ack(sender, blind ? NULL : &path, blind ? NULL : &member, &described,
+			  &orders);
 
 	require(orders.changed ||
 		(!ack->events && !orders.pause_us && !orders.trace && orders.cwnd == last.cwnd &&

@@ -7,8 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/flower/flower.h"
-#include "core/receiver/receiver.h"
+#include "core/receiver/download.h"
 
 #define WILD_SEGMENTS	1000
 #define CALM_MSS	1448
@@ -20,7 +19,8 @@
 
 static const u8 *input, *input_end;
 static struct receiver receiver;
-static struct flower flower;
+static struct download_path shared;
+static struct path_member member;
 static struct receiver_segment seg;
 static u32 target_us, edge, stamp;
 
@@ -52,14 +52,10 @@ static void take_segment(void)
 	struct flower_sample s = { .target_us = target_us };
 	struct flower_decision d;
 
-	if (!receiver_read(&receiver, &seg, &s))
-		return;
-	require(s.rtt_us <= DELAY_MAX_US && s.mss && s.mss <= U16_MAX &&
+	download_update(&shared, &member, &receiver, &seg, &s, &d);
+	require(s.rtt_us <= DELAY_MAX_US && s.mss <= U16_MAX && (s.mss || !s.acked) &&
 		max(max(s.acked, s.trip_packets), max(s.peak_flight, s.holes)) <= PACKETS_MAX,
 		"the sample is within the ranges that flower takes");
-	if (flower_update(&flower, &s, &d))
-		receiver_obey(&receiver, &d);
-	receiver_advance(&receiver);
 	require(receiver.window_bytes && receiver.window_bytes <= RECEIVER_WINDOW_MAX,
 		"the window is open, and within its bound");
 }
@@ -136,7 +132,8 @@ int fuzz_one(const u8 *data, size_t size)
 	input = data;
 	input_end = data + size;
 	memset(&receiver, 0, sizeof(receiver));
-	memset(&flower, 0, sizeof(flower));
+	memset(&shared, 0, sizeof(shared));
+	member = (struct path_member) { .id = 1, .is_download = true };
 	target_us = draw(1, 1000) * 1000;
 	seg = (struct receiver_segment) { .expected = -draw(0, U32_MAX), .has_stamps = true };
 	seg.end = seg.expected;

@@ -118,11 +118,16 @@ def cases(rng):
         habits = rng.sample(DOWNLOAD_HABITS, len(SERVERS))
         jobs = list(zip(habits, SERVERS, strict=True))
         yield f"downloads {path}", functools.partial(storm_of_downloads, path, jobs, rng)
+    crowd = [(habit, "flower") for habit in 2 * HABITS]
+    for path in CLEAN_PATH, LOSSY_PATH:
+        yield f"one_path_for_all {path}", functools.partial(storm, path, crowd, rng)
     walks = [(walk, controller) for walk in WALKS for controller in controllers]
     yield "switch_in_every_state", functools.partial(storm, CLEAN_PATH, walks, rng)
     if memory.CAN_FAIL:
-        for case in memory.the_cache_is_its_own, memory.without_memory_it_yields_and_later_recovers:
-            yield case.__name__, case
+        yield "the_caches_are_its_own", memory.the_caches_are_its_own
+        shortage = memory.without_memory_it_yields_and_later_recovers
+        for cache in memory.CACHES:
+            yield f"{shortage.__name__} {cache.name}", functools.partial(shortage, cache)
         blow = functools.partial(storm, LOSSY_PATH, rng=rng)
         for percent in (70, 100):
             yield f"allocations_fail {percent}%", functools.partial(memory.lifetimes, blow, percent)

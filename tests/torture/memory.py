@@ -23,21 +23,22 @@ from .transfer import select_loading
 CAN_FAIL = os.environ.get("FLOWER_GUEST") == "uml-debug"
 DEBUGFS = Path("/sys/kernel/debug")
 FAILSLAB = DEBUGFS / "failslab"
-CACHE = Path("/sys/kernel/slab/flower")
+CACHES = [Path("/sys/kernel/slab", name) for name in ("flower", "flower_path")]
 # The kernel counts the failures down from this.
 MOST_FAILURES = 10**9
 LIFETIMES = (upload, download, fast_open, multipath, reuse, switching)
 
 
 @contextlib.contextmanager
-def failing(percent):
+def failing(percent, caches=CACHES):
     """Fail so many of flower's allocations, and nobody else's."""
     if not FAILSLAB.exists():
         run("mount", "-t", "debugfs", "none", str(DEBUGFS))
     settings = {"cache-filter": 1, "verbose": 0, "times": MOST_FAILURES, "probability": percent}
     with socket.socket() as holder:
-        select_loading(holder, "flower")  # keeps the module, and so the cache
-        (CACHE / "failslab").write_text("1")
+        select_loading(holder, "flower")  # keeps the module, and so the caches
+        for cache in CACHES:
+            (cache / "failslab").write_text(str(int(cache in caches)))
         for name, value in settings.items():
             (FAILSLAB / name).write_text(f"{value}\n")
         try:
@@ -47,9 +48,9 @@ def failing(percent):
     ksft_true(int((FAILSLAB / "times").read_text()) < MOST_FAILURES, "no allocation failed")
 
 
-def without_memory_it_yields_and_later_recovers():
+def without_memory_it_yields_and_later_recovers(cache):
     with Link() as link, contextlib.ExitStack() as shortage:
-        shortage.enter_context(failing(100))
+        shortage.enter_context(failing(100, [cache]))
         with running(link, "flower") as flow:
             flow.send_for(1)
             before = flow.tcp("bytes_acked")
@@ -66,8 +67,9 @@ def lifetimes(storm, percent):
         storm([(habit, "flower") for habit in LIFETIMES])
 
 
-def the_cache_is_its_own():
+def the_caches_are_its_own():
     """Merged with another, it would not report a leak."""
     with socket.socket() as holder:
         select_loading(holder, "flower")
-        ksft_true(CACHE.is_dir() and not CACHE.is_symlink(), f"{CACHE} is shared")
+        for cache in CACHES:
+            ksft_true(cache.is_dir() and not cache.is_symlink(), f"{cache} is shared")

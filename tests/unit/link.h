@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A busy flower and a rival behind a bottleneck with an endless buffer.  A large
+ * The busy members of a path, and a rival, behind a bottleneck with an endless buffer.  A large
  * window travels in chunks that share an ACK, so a round costs the same at any rate.
  */
 #ifndef TESTS_LINK_H
@@ -13,6 +13,7 @@
 #define LINK_TARGET_US		(10 * MS)
 #define CHUNKS_PER_WINDOW	32
 #define CHUNKS_MAX		1024
+#define FLOWS_MAX		40
 
 struct chunk {
 	double	sent_us;
@@ -20,13 +21,29 @@ struct chunk {
 	double	queue_us;
 	u32	packets;
 	u32	delivered;	/* when it was sent */
-	bool	is_rivals;
+	struct flow *flow;	/* NULL for the rival's */
 	bool	is_marked;
 };
 
-struct link {
+struct flow {
 	struct flower_sender sender;
-	struct flower	flower;
+	struct path_member member;
+	double	lie_us;		/* added to its round trips */
+	u32	unsent;		/* packets */
+	bool	is_gone;	/* without a word, and its ACKs with it */
+
+	double	send_us;	/* when pacing next lets a packet go */
+	double	gap_us;
+	u32	cwnd;
+	u32	in_flight;
+	u32	delivered;
+	u32	answered;	/* marks on the packets up to this one are old news */
+};
+
+struct link {
+	struct flower_path path;
+	struct flow flows[FLOWS_MAX];
+	int	count;
 	double	packet_us;
 	double	base_us;
 	u32	rival_cwnd;
@@ -34,13 +51,7 @@ struct link {
 
 	double	now_us;
 	double	idle_us;	/* when the bottleneck is next idle */
-	double	send_us;	/* when pacing next lets a packet go */
-	double	gap_us;
-	u32	cwnd;
-	u32	in_flight;
 	u32	rival_in_flight;
-	u32	delivered;
-	u32	answered;	/* marks on the packets up to this one are old news */
 	u32	head;
 	u32	tail;
 	struct chunk chunks[CHUNKS_MAX];
@@ -51,18 +62,28 @@ struct link_result {
 	double	queue_us;	/* the mean over our packets */
 };
 
-/* Our microseconds wrap after a second. */
+static inline struct flow *link_join(struct link *l)
+{
+	struct flow *flow = &l->flows[l->count++];
+
+	*flow = (struct flow) { .member.id = l->count, .unsent = U32_MAX, .cwnd = 10 };
+	return flow;
+}
+
+/* With one flow.  Our microseconds wrap after a second. */
 static inline struct link link_of(double bits_per_s, double base_us)
 {
-	return (struct link) {
+	struct link l = {
 		.packet_us = 8e6 * LINK_MSS / bits_per_s,
 		.base_us = base_us,
 		.now_us = (1ULL << 32) - SECOND,
-		.cwnd = 10,
 	};
+
+	link_join(&l);
+	return l;
 }
 
-static inline void link_enqueue(struct link *l, u32 packets, bool is_rivals)
+static inline void link_enqueue(struct link *l, u32 packets, struct flow *flow)
 {
 	double queue_us = fmax(l->idle_us - l->now_us, 0);
 
@@ -72,78 +93,99 @@ static inline void link_enqueue(struct link *l, u32 packets, bool is_rivals)
 		.acked_us	= l->now_us + queue_us + l->base_us,
 		.queue_us	= queue_us,
 		.packets	= packets,
-		.delivered	= l->delivered,
-		.is_rivals	= is_rivals,
+		.delivered	= flow ? flow->delivered : 0,
+		.flow		= flow,
 		.is_marked	= l->marks,
 	};
 	l->idle_us = l->now_us + queue_us + packets * l->packet_us;
 }
 
-static inline void link_send(struct link *l)
+static inline void link_send(struct link *l, struct flow *f)
 {
-	u32 packets = min(l->cwnd - l->in_flight, l->cwnd / CHUNKS_PER_WINDOW + 1);
+	u32 packets = min(min(f->cwnd - f->in_flight, f->cwnd / CHUNKS_PER_WINDOW + 1), f->unsent);
 
-	l->now_us = fmax(l->now_us, l->send_us);
-	link_enqueue(l, packets, false);
-	l->send_us = l->now_us + packets * l->gap_us;
-	l->in_flight += packets;
+	l->now_us = fmax(l->now_us, f->send_us);
+	link_enqueue(l, packets, f);
+	f->send_us = l->now_us + packets * f->gap_us;
+	f->in_flight += packets;
+	f->unsent -= f->unsent == U32_MAX ? 0 : packets;
 }
 
 static inline void link_ack(struct link *l, const struct chunk *chunk)
 {
+	struct flow *f = chunk->flow;
 	struct sender_ack ack = { .sample = {
 		.now_us		= l->now_us,
 		.target_us	= LINK_TARGET_US,
-		.rtt_us		= fmin((u64)l->now_us - (u64)chunk->sent_us, DELAY_MAX_US),
+		.rtt_us		= fmin((u64)l->now_us - (u64)chunk->sent_us + f->lie_us,
+				       DELAY_MAX_US),
 		.mss		= LINK_MSS,
 		.acked		= chunk->packets,
-		.delivered_bytes = (l->delivered + chunk->packets) * LINK_MSS,
-		.peak_flight	= min(l->cwnd, PACKETS_MAX),
-		.in_flight	= l->in_flight - chunk->packets,
-		.delivered	= l->delivered + chunk->packets,
-		.trip_packets	= min(l->delivered + chunk->packets - chunk->delivered,
+		.delivered_bytes = (f->delivered + chunk->packets) * LINK_MSS,
+		.peak_flight	= min(f->cwnd, PACKETS_MAX),
+		.in_flight	= f->in_flight - chunk->packets,
+		.delivered	= f->delivered + chunk->packets,
+		.trip_packets	= min(f->delivered + chunk->packets - chunk->delivered,
 				      PACKETS_MAX),
 		.ecn_echo	= chunk->is_marked,
+		.is_drained	= !f->unsent && f->in_flight == chunk->packets,
 	} };
 	struct sender_orders orders;
 
-	l->in_flight = ack.sample.in_flight;
-	l->delivered = ack.sample.delivered;
-	if (!l->sender.control.started)
-		control_start(&l->sender.control, l->cwnd);
-	if (chunk->is_marked && l->delivered > l->answered) {
-		control_on_loss(&l->sender.control, l->cwnd);
-		l->answered = l->delivered + l->in_flight;
+	f->in_flight = ack.sample.in_flight;
+	f->delivered = ack.sample.delivered;
+	if (!f->sender.control.started)
+		control_start(&f->sender.control, f->cwnd);
+	if (chunk->is_marked && f->delivered > f->answered) {
+		control_on_loss(&f->sender.control, f->cwnd);
+		f->answered = f->delivered + f->in_flight;
 	}
-	flower_sender_ack(&l->sender, &l->flower, &ack, &orders);
-	l->cwnd = orders.cwnd;
-	l->gap_us = 1e6 * LINK_MSS / orders.pacing_rate;
-	l->send_us = fmax(l->send_us, l->now_us + orders.pause_us);
+	flower_sender_ack(&f->sender, &l->path, &f->member, &ack, &orders);
+	f->cwnd = orders.cwnd;
+	f->gap_us = 1e6 * LINK_MSS / orders.pacing_rate;
+	f->send_us = fmax(f->send_us, l->now_us + orders.pause_us);
 }
 
+/* The flow that may send soonest, or NULL. */
+static inline struct flow *link_next_sender(struct link *l)
+{
+	struct flow *next = NULL;
+
+	for (struct flow *f = l->flows; f < l->flows + l->count; f++) {
+		if (f->in_flight < f->cwnd && f->unsent && !f->is_gone &&
+		    (!next || f->send_us < next->send_us))
+			next = f;
+	}
+	return next;
+}
+
+/* It ends early if nobody has anything left to do. */
 static inline struct link_result link_run(struct link *l, double duration_us)
 {
 	double start_us = l->now_us, packets = 0, queued_us = 0;
 
 	while (l->now_us < start_us + duration_us) {
 		const struct chunk *next = &l->chunks[l->head % CHUNKS_MAX];
+		struct flow *sender = link_next_sender(l);
 		bool is_empty = l->head == l->tail;
 
 		if (l->rival_in_flight < l->rival_cwnd) {
-			link_enqueue(l, 2, true);
+			link_enqueue(l, 2, NULL);
 			l->rival_in_flight += 2;
-		} else if (l->in_flight < l->cwnd && (is_empty || l->send_us < next->acked_us)) {
-			link_send(l);
+		} else if (sender && (is_empty || sender->send_us < next->acked_us)) {
+			link_send(l, sender);
+		} else if (is_empty) {
+			break;
 		} else {
 			l->head++;
 			l->now_us = fmax(l->now_us, next->acked_us);
-			if (next->is_rivals) {
+			if (!next->flow) {
 				l->rival_in_flight -= 2;
-				continue;
+			} else if (!next->flow->is_gone) {
+				packets += next->packets;
+				queued_us += next->packets * next->queue_us;
+				link_ack(l, next);
 			}
-			packets += next->packets;
-			queued_us += next->packets * next->queue_us;
-			link_ack(l, next);
 		}
 	}
 	return (struct link_result) {

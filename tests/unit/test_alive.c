@@ -64,7 +64,27 @@ static void a_peer_that_has_spoken_gets_enough_to_answer_once(void **state)
 		u.stream.heard++;
 		assert_between(bytes_in(&u, TIMEOUT_S - 3), 129 << 10, 150 << 10);
 		bytes_in(&u, 30);
-		assert_between(bytes_in(&u, 100) / 100, 500, 600);
+		assert_between(bytes_in(&u, 100) / 100, 1, 600);
+	}
+}
+
+static void the_mean_since_the_peer_spoke_keeps_to_the_least_speed(void **state)
+{
+	struct upload u = upload_of(600 * MS, 0);
+
+	/* What an earlier request was ahead does not count. */
+	send_round(&u);
+	u.stream.acked += 1 << 20;
+	bytes_in(&u, 6);
+	for (int request = 0; request < 2; request++) {
+		double bytes = 0;
+
+		u.stream.heard++;
+		for (int seconds = 6; seconds <= 1800; seconds += 6) {
+			bytes += bytes_in(&u, 5.9);
+			assert_true(bytes / seconds >= 500);
+		}
+		assert_between(bytes / 1800, 500, 600);
 	}
 }
 
@@ -128,6 +148,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		CASE(what_was_written_arrives_in_time_and_not_much_sooner),
 		CASE(a_peer_that_has_spoken_gets_enough_to_answer_once),
+		CASE(the_mean_since_the_peer_spoke_keeps_to_the_least_speed),
 		CASE(under_loss_it_is_no_bolder_than_reno),
 		CASE(unsent_data_lasts_part_of_a_second),
 		CASE(a_download_takes_a_third_of_the_servers_buffer_each_minute),

@@ -26,7 +26,7 @@ static void on_a_path_that_holds_more_the_window_saturates(void **state)
 	struct link l = link_of(100e9, 10 * SECOND);
 
 	link_run(&l, 60 * l.base_us);
-	assert_between(l.cwnd, PACKETS_MAX / 2, PACKETS_MAX + 1);
+	assert_between(l.flows->cwnd, PACKETS_MAX / 2, PACKETS_MAX + 1);
 }
 
 /* The path holds 500 packets, and the rival adds two a second, as Reno would. */
@@ -104,6 +104,52 @@ static void it_follows_a_path_that_changes_its_length_or_rate(void **state)
 	}
 }
 
+/* Bring a flow on GEO to the ACK at which it has just cut its window for a queue. */
+static void run_until_a_cut(struct link *l)
+{
+	link_run(l, 20 * SECOND);
+	l->rival_cwnd = 50;
+	while (l->flows->sender.control.state != FLOWER_YIELDING)
+		link_run(l, MS);
+	assert_between(l->flows->cwnd, 100, 300);
+}
+
+static void an_undo_by_tcp_leaves_a_cut_that_was_made_for_delay(void **state)
+{
+	struct link l = link_of(10e6, 600 * MS);
+
+	run_until_a_cut(&l);
+	control_on_loss(&l.flows->sender.control, l.flows->cwnd);
+	control_on_undo(&l.flows->sender.control);
+	link_run(&l, 10 * MS);
+	assert_between(l.flows->cwnd, 100, 300);
+}
+
+static void a_timeout_during_a_cut_takes_the_window_down(void **state)
+{
+	for (double after_us = 0; after_us < SECOND; after_us += 100 * MS) {
+		struct link l = link_of(10e6, 600 * MS);
+		u32 delivered;
+
+		run_until_a_cut(&l);
+		link_run(&l, after_us);
+		control_on_timeout(&l.flows->sender.control);
+		for (delivered = l.flows->delivered; l.flows->delivered == delivered;)
+			link_run(&l, MS);
+		assert_between(window_packets(&l.flows->sender.control), 0, 10);
+	}
+}
+
+static void a_mean_follows_even_in_the_smallest_steps(void **state)
+{
+	u32 mean = 0;
+
+	for (int ms = 0; ms < 20000; ms++)
+		mean = blend(mean, 5000, 1, 10000);
+	assert_int_equal(mean, 5000);
+	assert_int_equal(blend(100, 5000, 0, 10000), 100);
+}
+
 int main(void)
 {
 	const struct CMUnitTest cases[] = {
@@ -113,6 +159,9 @@ int main(void)
 		CASE(it_takes_the_link_back_from_a_rival_that_came_during_its_start),
 		CASE(it_stays_down_for_as_long_as_its_packets_are_marked),
 		CASE(it_follows_a_path_that_changes_its_length_or_rate),
+		CASE(an_undo_by_tcp_leaves_a_cut_that_was_made_for_delay),
+		CASE(a_timeout_during_a_cut_takes_the_window_down),
+		CASE(a_mean_follows_even_in_the_smallest_steps),
 	};
 
 	return cmocka_run_group_tests(cases, NULL, NULL);

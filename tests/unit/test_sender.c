@@ -3,16 +3,19 @@
 #include "check.h"
 #include "core/flower/interface.h"
 
-#define FLOWER_H
+#define PATH_H
 
-struct flower {
+struct path_member {
+};
+
+struct flower_path {
 	struct flower_decision	decision;
 	struct flower_sample	seen;
 	bool			stands;
 };
 
-static bool flower_update(struct flower *f, const struct flower_sample *s,
-			  struct flower_decision *d)
+static bool path_update(struct flower_path *f, struct path_member *m, struct flower_sample *s,
+			struct flower_decision *d)
 {
 	f->seen = *s;
 	if (f->stands)
@@ -28,7 +31,8 @@ static bool flower_update(struct flower *f, const struct flower_sample *s,
 
 struct flow {
 	struct flower_sender	sender;
-	struct flower		core;
+	struct flower_path	core;
+	struct path_member	member;
 	struct sender_ack	ack;
 };
 
@@ -56,7 +60,7 @@ static struct sender_orders deliver(struct flow *fl, u32 in_flight, bool round_e
 
 	fl->ack.sample.in_flight = in_flight;
 	fl->core.decision.round_end = round_end;
-	flower_sender_ack(&fl->sender, &fl->core, &fl->ack, &orders);
+	flower_sender_ack(&fl->sender, &fl->core, &fl->member, &fl->ack, &orders);
 	return orders;
 }
 
@@ -180,7 +184,7 @@ static void without_memory_it_sends_a_packet_a_round_and_starts_afresh_later(voi
 	struct flow fl = flow_of(100);
 	struct sender_orders orders;
 
-	flower_sender_ack(&fl.sender, NULL, &fl.ack, &orders);
+	flower_sender_ack(&fl.sender, NULL, NULL, &fl.ack, &orders);
 	assert_int_equal(orders.cwnd, 2);
 	assert_int_equal(orders.pause_us, RTT_US);
 	assert_true(orders.needs_timer);
@@ -189,6 +193,19 @@ static void without_memory_it_sends_a_packet_a_round_and_starts_afresh_later(voi
 	assert_int_equal(deliver(&fl, 0, false).cwnd, 101);
 	assert_int_equal(fl.core.seen.events, EVENT_START);
 	assert_int_equal(fl.core.seen.restart_window, WINDOW_INITIAL);
+}
+
+static void while_another_cpu_has_the_path_the_orders_stand_and_events_keep(void **state)
+{
+	struct flow fl = flow_of(100);
+	struct sender_orders first = deliver(&fl, 99, false), orders;
+
+	control_on_loss(&fl.sender.control, 100);
+	flower_sender_ack(&fl.sender, NULL, &fl.member, &fl.ack, &orders);
+	assert_int_equal(orders.cwnd, first.cwnd);
+	assert_int_equal(orders.pacing_rate, first.pacing_rate);
+	deliver(&fl, 99, false);
+	assert_int_equal(fl.core.seen.events, EVENT_LOSS);
 }
 
 int main(void)
@@ -203,6 +220,7 @@ int main(void)
 		CASE(the_timer_stops_at_a_rounds_end_and_starts_at_any_ack),
 		CASE(events_reach_the_core_once_with_the_next_sample),
 		CASE(without_memory_it_sends_a_packet_a_round_and_starts_afresh_later),
+		CASE(while_another_cpu_has_the_path_the_orders_stand_and_events_keep),
 	};
 
 	return cmocka_run_group_tests(cases, NULL, NULL);
