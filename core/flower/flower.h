@@ -46,9 +46,11 @@ static inline u64 flower_round_start_us(const struct flower *f)
 }
 
 /* The time since the latest delay, to within a slice. */
-static inline u32 flower_silence_us(const struct flower *f, u32 now_us)
+static inline u32 flower_silence_us(const struct flower *f, u64 now_us)
 {
-	return max_t(s32, now_us - f->model.slice_start_us - SLICE_US, 0);
+	if (now_us > f->model.round.start_us + S32_MAX)
+		return S32_MAX;
+	return max_t(s32, (u32)now_us - f->model.slice_start_us - SLICE_US, 0);
 }
 
 /* Is the window to go back to back, to time the link? */

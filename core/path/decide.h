@@ -10,7 +10,7 @@ static inline bool path_lets_go(const struct flower_path *p, const struct path_m
 {
 	if (!flower_is_timing(&p->policy))
 		return m->share.role == ROLE_WAITING || !m->is_trusted;
-	return m->share.role != ROLE_BUSY && census_total(&p->shares.busy).count;
+	return m->share.role != ROLE_BUSY && p->shares.busy.count;
 }
 
 /* Give @m, which has withdrawn from the censuses, its role and its window. */

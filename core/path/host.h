@@ -40,7 +40,7 @@ static inline u32 host_first_flight(struct flower_host *h, u64 now_us, u32 packe
 
 	census_advance(&h->starting, now_us, HOST_START_US);
 	census_add(&h->starting, &entry, 0);
-	return max(packets / max(census_total(&h->starting).count, 1U), HOST_LEAST_FLIGHT);
+	return max(packets / max(h->starting.count, 1U), HOST_LEAST_FLIGHT);
 }
 
 /*
@@ -53,7 +53,7 @@ static inline void host_count(struct flower_host *h, struct flower_path *p, u64 
 
 	census_advance(&h->yielding, now_us, WAITING_PERIOD_US);
 	census_remove(&h->yielding, &p->listed);
-	crowd = census_total(&h->yielding).count;
+	crowd = h->yielding.count;
 	census_add(&h->yielding, &p->listed, 0);
 	if (now_us >= h->turn_us && now_us >= p->turn_end_us) {
 		h->turn_us = now_us + min_t(u32, HOST_TURN_US, HOST_TURNS_US / (crowd + 1));

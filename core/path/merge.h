@@ -40,7 +40,7 @@ static inline u32 path_trip_us(const struct flower_path *p, const struct flower_
 static inline u32 path_period_us(const struct flower_path *p, const struct flower_sample *s)
 {
 	u32 trip_us = path_trip_us(p, s);
-	u32 pairs = (census_total(&p->shares.busy).count + 1) * WINDOW_PAIR;
+	u32 pairs = (p->shares.busy.count + 1) * WINDOW_PAIR;
 	u32 window = flower_window(&p->policy);
 
 	if (window < pairs)
@@ -85,7 +85,7 @@ static inline void path_take_events(struct flower_path *p, struct flower_sample 
 {
 	u32 window = flower_window(&p->policy), timeouts;
 
-	if (census_total(&p->shares.busy).count || census_total(&p->shares.light).load) {
+	if (p->shares.busy.count || p->shares.light.load) {
 		s->events &= ~(EVENT_START | EVENT_IDLE | EVENT_TIMEOUT);
 	} else if (s->events & EVENT_START) {
 		timeouts = s->silence_us / (3 * flower_base_us(&p->policy) + PATH_TIMEOUT_US);
@@ -109,13 +109,13 @@ static inline void path_merge(struct flower_path *p, const struct path_member *m
 	} else if (s->events) {
 		path_take_events(p, s);
 	}
-	if (census_total(&others->busy).count || census_total(&others->waiting).count) {
+	if (others->busy.count || others->waiting.count) {
 		s->peak_flight = window / WINDOW_UNIT;
 		s->app_limited = false;
 	} else {
-		s->peak_flight += census_total(&others->light).load / WINDOW_UNIT;
+		s->peak_flight += others->light.load / WINDOW_UNIT;
 	}
-	s->others = census_total(&others->busy).count + !!census_total(&others->waiting).count;
+	s->others = others->busy.count + !!others->waiting.count;
 	s->stretch = m->one_way.stretch;
 	s->tick_us = m->one_way.clock.tick_us;
 }

@@ -40,7 +40,7 @@ static SELDOM void path_decide(struct flower_path *p, struct path_member *m,
 	if (s->own_round_end || flower_round_start_us(f) == s->now_us)
 		member_start_round(m, s);
 	path_write_decision(p, m, s, d);
-	m->waiting = census_total(&p->shares.waiting).count;
+	m->waiting = p->shares.waiting.count;
 	m->decided_for.stretch = m->one_way.stretch / STRETCH_STEP;
 	m->decided_for.mss = s->mss;
 	m->decided_for.edition = p->edition;

@@ -119,6 +119,11 @@ static inline void shares_advance(struct shares *all, u64 now_us, u32 period_us)
 	census_advance(&all->waiting, now_us, WAITING_PERIOD_US);
 }
 
+static inline bool shares_are_empty(const struct shares *all)
+{
+	return !(all->busy.count | all->light.count | all->waiting.count);
+}
+
 static inline u32 shares_turns(const struct share_terms *t)
 {
 	return t->spreads ? max(t->window / TURN_WINDOW, 1U) : 1;
@@ -126,7 +131,7 @@ static inline u32 shares_turns(const struct share_terms *t)
 
 static inline u32 shares_turn_us(const struct shares *all, const struct share_terms *t)
 {
-	u32 part_us = TURN_CYCLE_US / (census_total(&all->waiting).count + 1);
+	u32 part_us = TURN_CYCLE_US / (all->waiting.count + 1);
 
 	return max_t(u32, TURN_ROUNDS * t->trip_us, min_t(u32, part_us, TURN_US));
 }
@@ -148,14 +153,14 @@ static inline void shares_admit(struct shares *all, struct share *me, u64 now_us
 /* A member's round has delivered @packets.  While nobody waits, nobody is ahead. */
 static inline void shares_serve(struct shares *all, struct share *me, u32 packets)
 {
-	u32 waiting = census_total(&all->waiting).count;
+	u32 waiting = all->waiting.count;
 
 	if (me->role == ROLE_LIGHT || !(waiting || share_waits(me))) {
 		me->served = all->served;
 		return;
 	}
 	me->served += packets * WINDOW_UNIT;
-	all->served += packets * WINDOW_UNIT / (waiting + census_total(&all->busy).count + 1);
+	all->served += packets * WINDOW_UNIT / (waiting + all->busy.count + 1);
 }
 
 /* Is it time to relieve a busy member?  Not on a path that has next to nothing to give. */
@@ -166,7 +171,7 @@ static inline bool shares_call(struct shares *all, const struct share *me,
 	u32 turns = shares_turns(t);
 
 	all->most_owed = max_t(s32, all->most_owed, owed);
-	if (census_total(&all->busy).count > turns || t->window < WINDOW_PAIR || t->now_us < all->called_us + shares_turn_us(all, t) * 5 / 4 / turns)
+	if (all->busy.count > turns || t->window < WINDOW_PAIR || t->now_us < all->called_us + shares_turn_us(all, t) * 5 / 4 / turns)
 		return false;
 	/* Whoever is owed most may have gone. */
 	all->most_owed -= all->most_owed / 8;
@@ -179,7 +184,7 @@ static inline bool shares_call(struct shares *all, const struct share *me,
 /* The pause before a waiting member's next pair.  They go one by one, evenly spaced. */
 static inline u32 shares_next_pair_us(struct shares *all, const struct share_terms *t)
 {
-	u32 others = census_total(&all->waiting).count + census_total(&all->busy).count;
+	u32 others = all->waiting.count + all->busy.count;
 
 	all->pair_us = max(all->pair_us, t->now_us) +
 		       min(scale(t->base_us, WAITING_PARTS * WINDOW_PAIR, t->window),
@@ -195,7 +200,7 @@ static inline u32 shares_next_pair_us(struct shares *all, const struct share_ter
 static inline void shares_end_round(struct shares *all, struct share *me,
 				    const struct share_terms *t)
 {
-	if (me->role == ROLE_WAITING && census_total(&all->busy).count < shares_turns(t))
+	if (me->role == ROLE_WAITING && all->busy.count < shares_turns(t))
 		share_begin_turn(me, t->now_us);
 	else if (me->role == ROLE_WAITING)
 		me->role = shares_call(all, me, t) ? ROLE_CALLED : ROLE_WAITING;
@@ -221,20 +226,20 @@ static inline void share_rest(struct share *me)
 static inline u32 shares_divide(const struct shares *all, const struct share *me, u32 window,
 				bool relieves)
 {
-	struct tally busy = census_total(&all->busy), light = census_total(&all->light);
-	u32 taken = min(census_total(&all->waiting).load, window / 2) + light.load;
-	u32 equal = window / (busy.count + light.count + 1);
+	const struct census *busy = &all->busy, *light = &all->light;
+	u32 taken = min(all->waiting.load, window / 2) + light->load;
+	u32 equal = window / (busy->count + light->count + 1);
 	u32 room = max(less_or_zero(window, taken), equal);
-	u32 fair = room / max(busy.count + !relieves, 1U);
+	u32 fair = room / max(busy->count + !relieves, 1U);
 
 	/* It may double, which shows that it wants more.  Not all may have the whole link. */
 	if (me->role == ROLE_LIGHT)
 		return max(min(fair, 2 * me->used + WINDOW_INITIAL),
-			   busy.count || census_total(&all->waiting).count ? 0 : equal);
+			   busy->count || all->waiting.count ? 0 : equal);
 	if (fair < TURN_WINDOW)
 		return fair;
 	/* All but one have whole packets, or the windows of all would round up together. */
-	return clamp_t(u32, less_or_zero(room, busy.load), fair - fair % WINDOW_UNIT,
+	return clamp_t(u32, less_or_zero(room, busy->load), fair - fair % WINDOW_UNIT,
 		       fair | (WINDOW_UNIT - 1));
 }
 
@@ -242,7 +247,7 @@ static inline u32 shares_divide(const struct shares *all, const struct share *me
 static inline void shares_allot(struct shares *all, struct share *me, const struct share_terms *t,
 				bool relieves)
 {
-	u32 busy = census_total(&all->busy).count, window;
+	u32 busy = all->busy.count, window;
 	bool is_full = busy && busy >= shares_turns(t);
 
 	if (is_full && me->role == ROLE_BUSY && t->now_us > me->turn_us + shares_turn_us(all, t)) {
@@ -254,6 +259,8 @@ static inline void shares_allot(struct shares *all, struct share *me, const stru
 		window = scale(WINDOW_PAIR, t->base_us, t->trip_us + me->pause_us);
 	else if (me->role == ROLE_CALLED)
 		window = WINDOW_PAIR;
+	else if (shares_are_empty(all))
+		window = t->window;
 	else
 		window = shares_divide(all, me, t->window, relieves && is_full);
 	me->window = max(window, 1U);

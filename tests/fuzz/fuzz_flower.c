@@ -21,8 +21,9 @@ void controller_tune(void)
 	target_us = draw(1, 1000) * MS;
 	mss = draw(0, 1) ? draw(1, U16_MAX) : 1448;
 	repaired_parts = draw(0, 4);
-	sibling_acks = draw(0, 1) ? draw(0, 1000) : 0;
-	sibling_lie_us = draw(0, DELAY_MAX_US);
+	/* From what has been drawn, so that stored inputs keep their meaning. */
+	sibling_acks = mss % 2 ? mss / 64 : 0;
+	sibling_lie_us = mss % 4 == 1 ? 0 : target_us;
 }
 
 u32 controller_cwnd(const void *state)
