@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * core/alive/upload.h on a socket, for the module and for BPF.  The includer supplies
- * cc_write_lowat() and cc_limit_pieces(), and the socket's private area begins with a struct flower_sender.
+ * cc_write_lowat() and cc_limit_pieces(), and the socket's private area begins with a
+ * struct flower_sender.
  */
 #ifndef FLOWER_ALIVE_H
 #define FLOWER_ALIVE_H

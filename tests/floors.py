@@ -7,9 +7,7 @@ A floor is about 5 % short of what was measured.  Delete it once the goal is met
 # For the median of test_flower.py's seeds
 SIMULATOR_FLOORS = {
     "aqm-fq_codel-land": {"kept": 69},
-    "crowd-32-on-1m": {"q95": 325, "least": 12},
-    "crowd-50": {"kept": 80},
-    "parallel-queues": {"peakidle": 485},
+    "fifty-downloads": {"rival": 54},
     "people-busy-web-geo": {"wait": 121},
     "people-downloads-ship": {"wait": 116},
     "people-light-web-geo": {"wait": 123},
@@ -19,8 +17,6 @@ SIMULATOR_FLOORS = {
     "rate-drop-slow": {"use": 78},
     "reported-slow-uplink": {"kept": 83},
     "rival-own-interface": {"kept": 48},
-    "rough-5-of-16mb-geo": {"added": 41},
-    "shallow-crowd": {"use": 64, "q95": 54},
     "thin-buffer": {"back": 49},
     "twin-umts-up": {"use": 76},
     "twin-viasat": {"use": 78},
@@ -31,7 +27,7 @@ SIMULATOR_FLOORS = {
 
 # For its first seed.  An empty entry is a case that only other seeds miss.
 KERNEL_FLOORS = {
-    "crowd-32-on-1m": {"q95": 196, "least": 12},
+    "fifty-downloads": {"rival": 48},
     "people-busy-web-geo": {"wait": 129},
     "people-downloads-ship": {"wait": 120},
     "people-light-web-geo": {"wait": 127},
@@ -40,7 +36,6 @@ KERNEL_FLOORS = {
     "people-video-land": {"spare": 46},
     "rival-cubic-policer": {"kept": 65},
     "rival-own-interface": {"kept": 47},
-    "rough-5-of-16mb-geo": {"added": 41},
     "rough-rate-falls": {"use": 8.6},
     "twin-viasat": {"use": 67},
     "yield-bbr-geo": {},
@@ -75,7 +70,6 @@ DOWNLOAD_FLOORS = {
     "rival-cubic-policer": {"kept": 51},
     "rival-own-interface": {"kept": 48},
     "rough-4mb-requests-geo": {"added": 367},
-    "rough-5-of-16mb-geo": {"added": 39},
     "rough-bucket-geo": {"first": 74, "added": 27},
     "rough-burst-loss-geo": {"use": 74},
     "rough-loss-2-geo": {"use": 3.4},

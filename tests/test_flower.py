@@ -27,6 +27,8 @@ KINDS = [
     *("rough-bucket-geo", "rough-policer-geo", "rough-jitter-30-geo", "rough-early-packets"),
     *("rough-greeting-geo", "rough-slow-reader", "reported-holds-geo", "people-call-3m"),
     *("rival-8-beside-cubic-ship", "rival-32-beside-cubic-land", "twin-lte-up"),
+    *("hundred-uploads", "five-on-a-slow-link", "four-in-a-small-buffer", "path-step"),
+    *("crowd-32-on-1m", "many-addresses-50", "hosts-3-late-land", "few-packets"),
 ]
 
 
@@ -92,6 +94,12 @@ def test_each_of_a_crowd_keeps_the_least_speed_that_apache_asks_for(tmp_path):
         for to_s in range(120, 241, 5):
             use = api.metric(result, "use", flow["name"], flow["start_s"], to_s)
             assert use / 100 * 9.65e6 / 8 >= 500, (flow["name"], to_s)
+
+
+def test_under_fq_it_finds_a_policers_rate(tmp_path):
+    case = api.load(scenario_path("reported-policer-2m")).set({"repeats": 1, "link.fq": True})
+    (result,) = api.run(case, tmp_path, jobs=1, quiet=True)
+    assert api.measured(result)["use"] > 80
 
 
 def test_a_sender_that_pauses_comes_back_paced(tmp_path):

@@ -24,7 +24,8 @@ STOCK_WORDS = {
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_every_case_in_user_mode_linux(program, subtests):
     result = Guest().run([SELFTESTS / program])
-    assert len(check_each(result.stdout, subtests, result.stderr)) > len(CONTROLLERS) > 0
+    cases = check_each(result.stdout, subtests, result.stderr)
+    assert len(cases) > (1 if program == "paths.py" else len(CONTROLLERS)) > 0
     assert bool(result.status) == ("\nnot ok" in result.stdout)
 
 

@@ -6,6 +6,15 @@
 #include "core/flower/loss.h"
 #include "core/flower/yield.h"
 
+/* Give a train a second try, and wait for a program to fill it, unless the link is full. */
+static inline bool policy_awaits_train(const struct flower *f, const struct flower_sample *s)
+{
+	if (!f->phase_rounds)
+		return true;
+	return (s->app_limited || s->peak_flight < f->window / WINDOW_UNIT) &&
+	       !f->model.train.was_cut && f->model.summary.standing_us <= f->limits.alarm_us;
+}
+
 static inline u32 policy_measure(struct flower *f, const struct flower_sample *s)
 {
 	struct flower_model *m = &f->model;
@@ -14,9 +23,7 @@ static inline u32 policy_measure(struct flower *f, const struct flower_sample *s
 		return clamp_t(u32, s->restart_window, WINDOW_PAIR, TRAIN_PACKETS * WINDOW_UNIT);
 	if (!m->round_end)
 		return f->window;
-	/* Wait for a program that has yet to fill the window, and give a train a second try. */
-	if (!model_read_train(m) &&
-	    (!f->phase_rounds || s->app_limited || s->peak_flight < f->window / WINDOW_UNIT))
+	if (!model_read_train(m) && policy_awaits_train(f, s))
 		return f->window;
 
 	m->train.is_running = false;

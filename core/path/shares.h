@@ -171,7 +171,8 @@ static inline bool shares_call(struct shares *all, const struct share *me,
 	u32 turns = shares_turns(t);
 
 	all->most_owed = max_t(s32, all->most_owed, owed);
-	if (all->busy.count > turns || t->window < WINDOW_PAIR || t->now_us < all->called_us + shares_turn_us(all, t) * 5 / 4 / turns)
+	if (all->busy.count > turns || t->window < WINDOW_PAIR ||
+	    t->now_us < all->called_us + shares_turn_us(all, t) * 5 / 4 / turns)
 		return false;
 	/* Whoever is owed most may have gone. */
 	all->most_owed -= all->most_owed / 8;

@@ -91,7 +91,9 @@ def write_plan(scenario: Scenario, folder: Path) -> Path:
     lines = [f"{plan.clock_line(scenario)}\ttarget_us={target_us}"]
     lines += [line for way in DIRECTIONS for line in link_lines(scenario, way, folder)]
     lines += [plan.probe_line(scenario)] if scenario.probe_s else []
-    lines += [f"{line}\ttimestamps={int(not scenario.sysctl)}" for line in plan.flow_lines(scenario)]
+    lines += [
+        f"{line}\ttimestamps={int(not scenario.sysctl)}" for line in plan.flow_lines(scenario)
+    ]
     (folder / "plan").write_text("\n".join(lines), encoding="utf-8")
     return folder / "plan"
 

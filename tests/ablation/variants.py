@@ -9,21 +9,21 @@ from testbed.guest.modules import copy_sources
 CONSTANTS = ROOT / "core/flower/constants.h"
 # "radio-loss" is the switch WITH_RADIO_LOSS of that file.
 VARIANTS = {
-    "fuzzy": ["crowd-3-late-geo"],
+    "fuzzy": ["hosts-3-late-geo"],
     "detector": ["yield-reno-geo-shallow"],
     "one-way": ["rough-reverse-full-geo"],
     "train": ["idle-dsl-1m-bloated"],
     "noise": ["rough-jitter-30-geo"],
     "wander": ["twin-umts-up"],
     "on-demand": ["rough-on-demand-geo"],
-    "share": ["crowd-3-late-land"],
+    "share": ["hosts-3-late-land"],
     "tolerance": ["rough-repairs-geo"],
     "headroom": ["people-light-web-geo"],
     "trial": ["rough-route-geo"],
     "renewal": ["creeping-route"],
     "radio-loss": ["rough-loss-geo"],
     "wariness": ["aqm-codel-land"],
-    "crowd": ["rival-32-beside-cubic-land"],
+    "crowd": ["hosts-32-beside-cubic"],
 }
 
 

@@ -31,6 +31,11 @@ def test_on_a_slow_link(subtests, tmp_path, module):
 
 
 @pytest.mark.long
+def test_many_connections_do_as_well_as_one(subtests, tmp_path):
+    run_checks_on_geo(subtests, "crowds", "uml", tmp_path, *SLOW)
+
+
+@pytest.mark.long
 def test_one_file(subtests, tmp_path):
     run_checks_on_geo(subtests, "one_file", "6.12", tmp_path, *SLOW, LINK_BPS=2e6)
 

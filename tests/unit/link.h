@@ -169,13 +169,13 @@ static inline struct link_result link_run(struct link *l, double duration_us)
 		struct flow *sender = link_next_sender(l);
 		bool is_empty = l->head == l->tail;
 
+		if (is_empty && !sender && !l->rival_cwnd)
+			break;
 		if (l->rival_in_flight < l->rival_cwnd) {
 			link_enqueue(l, 2, NULL);
 			l->rival_in_flight += 2;
 		} else if (sender && (is_empty || sender->send_us < next->acked_us)) {
 			link_send(l, sender);
-		} else if (is_empty) {
-			break;
 		} else {
 			l->head++;
 			l->now_us = fmax(l->now_us, next->acked_us);

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Both ends of any number of connections, in two processes.
 
-    load.py            the server
-    load.py SETTINGS   a client; SETTINGS is the JSON of traffic.client()
+load.py            the server
+load.py SETTINGS   a client; SETTINGS is the JSON of traffic.client()
 """
 
 import contextlib

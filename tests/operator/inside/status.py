@@ -107,7 +107,7 @@ def check_the_table():
     assert len(rows) == 4 and {row[column:] for row in rows} == words
     trickle = rf'a"\\\?\[2J\?\[\d+\] +\[{ADDRESS6}\]:{TRICKLE} +send +flower +LE +0\.\d\d +60\d ms'
     assert any(re.match(trickle, row) for row in rows)
-    assert any(re.search(rf":{STALLED} .* 0\.00 +60\d ms +-  the", row) for row in rows)
+    assert any(re.search(rf":{STALLED} .* 0\.00 +60\d ms +- +\d  the", row) for row in rows)
 
 
 def check_an_ordinary_user_sees_the_flows_but_not_whose_they_are():

@@ -35,6 +35,13 @@ def assert_says(word, way, connections=1, rival=None, options=(), **ends):
     bases = sorted(row["base_rtt_us"] for row in rows)
     print(f"{way}, {connections}, {rival}: {dict(said)}, base {bases[0]}-{bases[-1]}", flush=True)
     assert len(rows) == SAMPLES * connections and said[word] >= 0.95 * len(rows), said
+    assert all(row["path"] for row in rows)
+    for report in reports:
+        ways = [flow if way == "send" else flow["receive"] for flow in report["sockets"]]
+        assert len({row["path"] for row in ways}) == 1
+    if way == "send" and word == "link":
+        waiting = sum(row["waits_turn"] for row in rows) / SAMPLES
+        assert connections - 2 <= waiting <= connections - 1, waiting
     assert bases[0] >= 0.99 * BASE_US
     # Behind a queue that never drains, nobody can see the base.
     assert rival == "first" or bases[-1] < 1.1 * BASE_US

@@ -1,17 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Two hosts on one cable, with netem at each end of it.
 
-    client                              server
-    192.0.2.1    veth0 ------- veth0    192.0.2.2
-    2001:db8::1                         2001:db8::2
+client                              server
+192.0.2.1    veth0 ------- veth0    192.0.2.2
+2001:db8::1                         2001:db8::2
 """
 
 import contextlib
+import ipaddress
 import socket
 
 from .netns import Netns
 
 FAMILIES = {"ipv4": socket.AF_INET, "ipv6": socket.AF_INET6}
+# More addresses for the client.  From each, flower has a path that knows nothing yet.
+SPARE_NETWORK = "198.18.0.0/16"
 TC_PRIO_INTERACTIVE = 6  # the prio qdisc gives it the first band, and ordinary packets the second
 
 
@@ -63,6 +66,9 @@ class Link:
         )
         self.client.connect_to(self.server, options)
         self.server.connect_to(self.client, options)
+        self.client.ip(f"route add local {SPARE_NETWORK} dev lo")
+        self.server.ip(f"route add {SPARE_NETWORK} via {self.client.address['ipv4']}")
+        self.spare_addresses = map(str, ipaddress.ip_network(SPARE_NETWORK).hosts())
 
     def __enter__(self):
         return self

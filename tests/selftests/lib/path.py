@@ -23,10 +23,11 @@ def shared_link():
 
 
 @contextlib.contextmanager
-def running(link, controller):
+def running(link, controller, source=None):
     """All the delay is on the way back, so that a test may do as it likes with the data."""
     link.client.netem("", afresh=True)
     link.server.netem(f"delay {RTT_MS}ms", afresh=True)
     with Flow(link) as flow:
+        flow.sender.bind((source or next(link.spare_addresses), 0))
         flow.connect(controller)
         yield flow
