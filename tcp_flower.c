@@ -41,6 +41,7 @@
  *   clock is corrected (one_way.h).
  * - It paces, except where the ACKs do that for it, and its least window is below
  *   one packet (sender.h).
+ * - Connections to one address share the controller, and take turns (../path/).
  * - It sends enough to keep programs from timing out (../alive/upload.h).
  */
 #define ROUND_EVENT flower_round

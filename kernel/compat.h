@@ -15,15 +15,6 @@
 /* BPF needs more than this to read one. */
 #define cc_bitfield(pointer, field)	((*(pointer)).field)
 
-/* A kernel without IPv6 lacks these fields. */
-static inline void cc_copy_ipv6(const struct sock_common *common, u32 *local, u32 *peer)
-{
-#if IS_ENABLED(CONFIG_IPV6)
-	memcpy(local, &common->skc_v6_rcv_saddr, sizeof(struct in6_addr));
-	memcpy(peer, &common->skc_v6_daddr, sizeof(struct in6_addr));
-#endif
-}
-
 #ifndef HAVE_TCP_SND_CWND
 static inline u32 tcp_snd_cwnd(const struct tcp_sock *tp)
 {

@@ -98,35 +98,4 @@ static inline bool flower_socket_yields(const struct sock *sk)
 	return cc_control(sk)->state == FLOWER_YIELDING;
 }
 
-/* Packets a second at which gaps come near Linux's longest delayed-ACK timer, of 200 ms. */
-#define SLOW_LIMIT_PACKETS	6
-
-/*
- * Evenly paced at a very low SO_MAX_PACING_RATE, every packet would wait for
- * the receiver's timer, and that would read as a queue.  So pairs and pauses keep to such a
- * limit instead, except under fq, where a peer that sends ends each pause.
- */
-static inline void flower_note_limit(struct sock *sk, bool has_fq)
-{
-	unsigned long limit = READ_ONCE(sk->sk_max_pacing_rate);
-	struct flower_sender *snd = inet_csk_ca(sk);
-	u32 mss = tcp_sk(sk)->mss_cache;
-	/* --max-rate keeps moving the limit, and each change of method costs a round. */
-	u32 packets = snd->slow_limit ? 2 * SLOW_LIMIT_PACKETS : SLOW_LIMIT_PACKETS;
-	/* Below a packet a second, the longest pause of the BPF form would be too short. */
-	bool is_slow = limit < packets * mss && limit >= mss;
-
-	snd->slow_limit = is_slow && !has_fq ? limit : 0;
-}
-
-static inline void flower_set_rate(struct sock *sk, u64 rate)
-{
-	const struct flower_sender *snd = inet_csk_ca(sk);
-
-	if (unlikely(snd->slow_limit) && snd->pairs && rate == snd->pacing_rate)
-		WRITE_ONCE(sk->sk_pacing_rate, rate);
-	else
-		cc_set_rate(sk, rate);
-}
-
 #endif /* FLOWER_ACK_H */

@@ -47,10 +47,11 @@ static inline bool flower_look_is_due(const struct sock *sk, const struct alive_
 	return flower_now_ms(sk) - alive->look_ms >= ALIVE_LOOK_MS;
 }
 
-/* While @waiting others are ready to fill in, a socket need hold less for its own turn. */
-static inline void flower_keep_alive(struct sock *sk, struct alive_upload *alive, u32 waiting,
-				     bool has_fq)
+/* While others wait to fill in, a socket need hold less for its own turn. */
+static inline void flower_keep_alive(struct sock *sk, struct alive_upload *alive,
+				     struct path_member *m)
 {
+	unsigned long cap = READ_ONCE(sk->sk_max_pacing_rate);
 	struct flower_sender *snd = inet_csk_ca(sk);
 	const struct tcp_sock *tp = tcp_sk(sk);
 	const struct alive_stream stream = {
@@ -62,11 +63,12 @@ static inline void flower_keep_alive(struct sock *sk, struct alive_upload *alive
 		.mss		= tp->mss_cache,
 		.is_lossy	= cc_bitfield(inet_csk(sk), icsk_ca_state) >= TCP_CA_CWR,
 	};
-	u64 rate = window_rate(snd->control.window / (waiting + 1), stream.mss, stream.rtt_us);
+	u64 rate = window_rate(snd->control.window / (m->waiting + 1), stream.mss, stream.rtt_us);
 
 	snd->least_flight_bytes = alive_upload_round(alive, &stream);
-	flower_bound_unsent(sk, min_t(u64, rate, READ_ONCE(sk->sk_max_pacing_rate)));
-	flower_note_limit(sk, has_fq);
+	flower_bound_unsent(sk, min_t(u64, rate, cap));
+	snd->is_slowed = cap < window_rate(WINDOW_UNIT, stream.mss, ACK_TIMER_US);
+	m->turn_window = cap == ~0UL ? 0 : TURN_CAPPED;
 }
 
 #endif /* FLOWER_ALIVE_H */

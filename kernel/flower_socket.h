@@ -22,6 +22,15 @@ static inline void cc_write_lowat(struct sock *sk, u32 bytes)
 	WRITE_ONCE(tcp_sk(sk)->notsent_lowat, bytes);
 }
 
+/* A kernel without IPv6 lacks these fields. */
+static inline void cc_copy_ipv6(const struct sock_common *common, u32 *local, u32 *peer)
+{
+#if IS_ENABLED(CONFIG_IPV6)
+	memcpy(local, &common->skc_v6_rcv_saddr, sizeof(struct in6_addr));
+	memcpy(peer, &common->skc_v6_daddr, sizeof(struct in6_addr));
+#endif
+}
+
 /* Half of the least bound on unsent data.  Odd, so that it is not a device's. */
 #define SMALL_PIECE_BYTES	8191
 
@@ -148,8 +157,9 @@ static SELDOM void flower_socket_tell_host(const struct sock *sk, struct flower_
 }
 
 /* Without memory it stays where it is, unheard, and tries again a round later. */
-static SELDOM void flower_socket_move_out(const struct sock *sk, struct flower_upload *u)
+static SELDOM void flower_socket_move_out(struct sock *sk, struct flower_upload *u)
 {
+	struct flower_sender *snd = inet_csk_ca(sk);
 	struct flower_place *own = flower_socket_path(sk, u->member.id);
 
 	if (!own)
@@ -157,6 +167,7 @@ static SELDOM void flower_socket_move_out(const struct sock *sk, struct flower_u
 	flower_upload_leave(u);
 	u->path = own;
 	member_renew(&u->member);
+	snd->is_timed = false;
 }
 
 /* Connections that begin together divide a first flight.  Without its host, one has the least. */
@@ -208,14 +219,13 @@ static size_t flower_socket_get_info(struct sock *sk, u32 ext, int *attr, union 
 
 static SELDOM void flower_socket_keep_alive(struct sock *sk, struct flower_upload *u)
 {
-	flower_keep_alive(sk, &u->alive, u->member.waiting,
-			  cc_is_under_fq(sk) || cc_pacer(sk)->instead_of_fq);
+	flower_keep_alive(sk, &u->alive, &u->member);
 }
 
 static __always_inline void flower_socket_obey(struct sock *sk, const struct sender_orders *orders)
 {
 	cc_write_cwnd(sk, orders->cwnd);
-	flower_set_rate(sk, orders->pacing_rate);
+	cc_set_rate(sk, orders->pacing_rate);
 	/* Under the fq qdisc there is no timer of ours to save. */
 	if (orders->needs_timer || cc_is_under_fq(sk))
 		cc_enable_pacing(sk);

@@ -146,7 +146,8 @@ static inline void cc_restart_after_idle(struct sock *sk)
 	struct control *c = cc_control(sk);
 	u32 idle = tcp_jiffies32 - tp->lsndtime;
 
-	if (tp->packets_out || !idle ||
+	/* So small a cwnd has nothing to shrink, and the silence may be a pause of our own. */
+	if (tp->packets_out || !idle || tcp_snd_cwnd(tp) <= TCP_INIT_CWND ||
 	    !READ_ONCE(sock_net(sk)->ipv4.sysctl_tcp_slow_start_after_idle))
 		return;
 	if (control_on_idle(c, (idle - 1) / max(inet_csk(sk)->icsk_rto, 1U)))

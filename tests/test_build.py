@@ -92,7 +92,7 @@ def test_only_flower_can_allocate_and_only_from_its_caches():
         imports = run_tool("nm", "--undefined-only", "--just-symbols", module).split()
         assert "tcp_register_congestion_control" in imports
         others = {name for name in imports if not harmless.fullmatch(name)}
-        paths = r"kmem_cache_.*|rb_.*|_raw_spin_.*_bh|__list_.*|memcmp|ktime_get|dst_release"
+        paths = r"_*kmem_cache_.*|rb_.*|_raw_spin_.*_bh|__list_.*|memcmp|ktime_get|dst_release"
         from_cache = {name for name in others if re.fullmatch(paths, name)}
         assert others == from_cache
         assert bool(from_cache) == (module.stem == "tcp_flower")

@@ -24,6 +24,7 @@ def test_pauses_take_it_below_a_packet_a_round_trip(fq, tmp_path):
 def test_each_of_a_crowd_looks_at_the_link_every_few_seconds(tmp_path):
     """With the module's longest pause, a quarter of these spans would be silent."""
     crowd = {"name": "background", "cc": "flower_bpf", "count": 24, "stagger": "250ms"}
+    crowd |= {"host": "separate"}
     document = {
         "duration": "42s",
         "seed": 21,

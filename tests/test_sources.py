@@ -15,6 +15,7 @@ from tests.selftests.lib.controllers import MODULE_OF
 OURS = Sources.read(ROOT)
 # Without these the preprocessor stops at kernel/compat.h.
 HAVE = ("-DHAVE_RATE_SAMPLE_END_SEQ", "-DHAVE_RATE_SAMPLE_DELIVERED_CE")
+KERNEL = ("-D__KERNEL__", "-DIS_ENABLED(option)=1")
 
 
 def edits_that_count(sources, controller):
@@ -31,7 +32,7 @@ def edits_that_count(sources, controller):
 def test_results_depend_on_what_the_compiler_reads(controller, tmp_path):
     copy_sources(ROOT, tmp_path)
     (source,) = tmp_path.rglob(f"{MODULE_OF[controller]}.c")
-    rule = run_tool("gcc", "-M", "-MG", "-nostdinc", "-D__KERNEL__", *HAVE, f"-I{tmp_path}", source)
+    rule = run_tool("gcc", "-M", "-MG", "-nostdinc", *KERNEL, *HAVE, f"-I{tmp_path}", source)
     read = {Path(word) for word in rule.split() if word.startswith(f"{tmp_path}/")}
     wanted = {"Kbuild", *(str(path.relative_to(tmp_path)) for path in read)}
     assert "core/control.h" in wanted

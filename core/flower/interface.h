@@ -11,6 +11,8 @@
 
 /* Somewhat less than the shortest delayed-ACK timer. */
 #define ACK_TIMER_US	30000
+/* Linux's longest. */
+#define ACK_TIMER_MAX_US 200000
 
 /* The longest silence, however low the rate: a free link must not go unnoticed. */
 #define PAUSE_MAX_US	8000000
@@ -50,7 +52,6 @@
  * @round_end: and the path's
  * @delay_us: if there is an @rtt_us, that less the reverse queue
  * @path_delivered: like @delivered, for all members
- * @silence_us: with EVENT_START, how long the path had heard nothing
  * @others: how many other members are sending.  Those who wait take turns, and count as one.
  * @stretch: the reverse queue as a share of the delay, in STRETCH_UNITs
  * @tick_us: how finely that queue is known
@@ -84,7 +85,6 @@ struct flower_sample {
 	bool	round_end;
 	u32	delay_us;
 	u32	path_delivered;
-	u32	silence_us;
 	u32	others;
 	u32	stretch;
 	u32	tick_us;

@@ -332,8 +332,9 @@ static inline void model_sum_up(struct flower_model *m, const struct flower_samp
 	bool was_full = sum->was_full;
 	u32 queue_us;
 
+	/* A lone delay that the one before has capped is no news. */
+	sum->was_timed = r->samples > 1 || (r->samples && r->low_us == m->last_us);
 	/* Repairs cannot be timed, so go on from the last delay. */
-	sum->was_timed = r->samples;
 	if (!r->samples)
 		r->low_us = sum->low_us ?: m->base_us;
 	r->high_us = max(r->high_us, r->low_us);

@@ -12,7 +12,8 @@ static inline bool policy_awaits_train(const struct flower *f, const struct flow
 	if (!f->phase_rounds)
 		return true;
 	return (s->app_limited || s->peak_flight < f->window / WINDOW_UNIT) &&
-	       !f->model.train.was_cut && f->model.summary.standing_us <= f->limits.alarm_us;
+	       !f->model.train.was_cut &&
+	       f->model.summary.standing_us <= f->limits.alarm_us + ACK_TIMER_MAX_US;
 }
 
 static inline u32 policy_measure(struct flower *f, const struct flower_sample *s)

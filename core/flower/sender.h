@@ -36,7 +36,6 @@
  * @clocked_flight: the least flight at which the ACKs can pace us; U32_MAX if none
  * @settled_flight: the least at which the last orders stand; U32_MAX if none
  * @least_flight_bytes: for the caller to set: no decision goes below it
- * @slow_limit: likewise: a rate that pauses are to hold the flow to; or 0
  * @own_lowat: for the caller: the program's TCP_NOTSENT_LOWAT
  * @base_ms: the part of the report that @control has no room for
  * @path: as in the latest decision
@@ -44,6 +43,7 @@
  * @clocked: the ACKs pace us, and no timer does
  * @waits: it is another connection's turn
  * @is_timed: the path has had a round trip from us
+ * @is_slowed: for the caller to set: a cap spaces packets further than ACK_TIMER_US
  */
 struct flower_sender {
 	struct control	control;
@@ -53,7 +53,6 @@ struct flower_sender {
 	u32		clocked_flight;
 	u32		settled_flight;
 	u32		least_flight_bytes;
-	u32		slow_limit;
 	u32		own_lowat;
 	u16		base_ms;
 	u16		path;
@@ -61,6 +60,7 @@ struct flower_sender {
 	bool		clocked;
 	bool		waits;
 	bool		is_timed;
+	bool		is_slowed;
 };
 
 /**
@@ -117,6 +117,12 @@ static inline void sender_decide_blind(const struct flower_sample *s, struct flo
 	};
 }
 
+/* Under a low cap no packets go in pairs, so only what a timer cannot explain is a queue. */
+static inline u32 sender_less_timer_us(u32 rtt_us, u32 base_us)
+{
+	return rtt_us - min_t(u32, less_or_zero(rtt_us, base_us ?: rtt_us), ACK_TIMER_MAX_US);
+}
+
 /* Returns whether there is a new decision. */
 static __always_inline bool sender_decide(struct flower_sender *snd, struct flower_path *p,
 					  struct path_member *m, struct flower_sample *s,
@@ -137,6 +143,8 @@ static __always_inline bool sender_decide(struct flower_sender *snd, struct flow
 									   c->window;
 		c->events = 0;
 	}
+	if (unlikely(snd->is_slowed) && s->acked == 1 && !s->sacks)
+		s->rtt_us = sender_less_timer_us(s->rtt_us, m->base_us);
 	if (!snd->is_timed)
 		snd->is_timed = s->rtt_us;
 	return path_update(p, m, s, d);
@@ -194,16 +202,11 @@ static inline void sender_plan_evenly(struct flower_sender *snd, u32 mss,
 	}
 }
 
-static inline void sender_keep_to_bounds(const struct flower_sender *snd, struct flower_decision *d)
+static inline void sender_keep_to_least(const struct flower_sender *snd, struct flower_decision *d)
 {
 	if (d->flight_bytes < snd->least_flight_bytes) {
 		d->flight_bytes = snd->least_flight_bytes;
 		d->rate = max(d->rate, div_u64(d->flight_bytes * USEC_PER_SEC, snd->rtt_us ?: 1));
-	}
-	if (snd->slow_limit && !d->train) {
-		d->flight_bytes = min_t(u64, d->flight_bytes,
-					scale(snd->slow_limit, snd->rtt_us, USEC_PER_SEC) + 1);
-		d->rate = min_t(u64, d->rate, snd->slow_limit);
 	}
 }
 
@@ -218,7 +221,7 @@ static SELDOM u32 sender_plan(struct flower_sender *snd, u32 mss, struct flower_
 	snd->waits = d->waits;
 	snd->pairs = false;
 	snd->clocked_flight = U32_MAX;
-	sender_keep_to_bounds(snd, d);
+	sender_keep_to_least(snd, d);
 	if (d->train) {
 		snd->cwnd = max_t(u32, div_u64(d->flight_bytes, mss), 1);
 		snd->pacing_rate = SENDER_UNPACED;

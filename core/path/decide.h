@@ -22,7 +22,7 @@ static inline void path_share(struct flower_path *p, struct path_member *m,
 		.window		= flower_window(&p->policy),
 		.base_us	= flower_base_us(&p->policy),
 		.trip_us	= path_trip_us(p, s),
-		.spreads	= m->is_download,
+		.turn_window	= m->turn_window,
 	};
 	struct share *me = &m->share;
 	u8 role = me->role;

@@ -16,9 +16,10 @@ enum member_witness {
 };
 
 /**
- * struct path_member - zero at first, but for @id and @is_download
+ * struct path_member - zero at first, but for @id and @turn_window
  * @one_way: the way back
  * @id: for the back end to set: not 0, and unlike the other members'
+ * @turn_window: likewise: as in struct share_terms
  * @round_delivered: its count of deliveries when its round began
  * @round_start_us: and the time
  * @share: its part of the window
@@ -26,15 +27,16 @@ enum member_witness {
  * @decided_for.stretch: the reverse queue, in STRETCH_STEPs
  * @decided_for.mss: the size of packets
  * @decided_for.edition: the path's
+ * @base_us: the path's, at its last decision
  * @waiting: for the back end to read: how many members waited at its last decision
  * @witness: enum member_witness
  * @strange_rounds: in a row, up to STRANGER_ROUNDS
  * @is_trusted: the path takes its samples
- * @is_download: for the back end to set
  */
 struct path_member {
 	struct one_way	one_way;
 	u32		id;
+	u32		turn_window;
 	u32		round_delivered;
 	u64		round_start_us;
 	struct share	share;
@@ -43,11 +45,11 @@ struct path_member {
 		u32	mss;
 		u32	edition;
 	} decided_for;
+	u32		base_us;
 	u32		waiting;
 	u8		witness;
 	u8		strange_rounds;
 	bool		is_trusted;
-	bool		is_download;
 };
 
 /*
@@ -118,7 +120,7 @@ static inline bool member_is_stranger(const struct path_member *m)
 /* For a new path, whose base the peer's clock may not fit. */
 static inline void member_renew(struct path_member *m)
 {
-	*m = (struct path_member) { .id = m->id, .is_download = m->is_download };
+	*m = (struct path_member) { .id = m->id, .turn_window = m->turn_window };
 }
 
 static inline bool member_has_share(const struct path_member *m)

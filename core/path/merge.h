@@ -15,6 +15,7 @@
  * @speaker: the member that it last heard; 0 if that one has gone
  * @delivered: the packets of all members, modulo 2^32
  * @edition: counts the changes that cannot wait for the end of a member's round
+ * @decided_us: when a member last had a decision
  * @shares: the members
  * @listed: in its host's census, for host.h
  * @turn_end_us: likewise: when its turn among the host's paths ends
@@ -25,6 +26,7 @@ struct flower_path {
 	u32			speaker;
 	u32			delivered;
 	u32			edition;
+	u64			decided_us;
 	struct shares		shares;
 	struct census_entry	listed;
 	u64			turn_end_us;
@@ -59,11 +61,14 @@ static inline bool path_passes_train(struct flower_path *p, const struct flower_
 
 /* The last sample was another member's.  Is the policy to have this one? */
 static SELDOM bool path_hears(struct flower_path *p, struct path_member *m,
-			      const struct flower_sample *s)
+			      struct flower_sample *s)
 {
 	struct flower *f = &p->policy;
 	u32 silence_us = flower_silence_us(f, s->now_us);
 
+	/* A back end that is short of room may have dropped the path that it had. */
+	if (member_has_share(m))
+		s->prior_rtt_us = m->base_us;
 	if (m->share.role == ROLE_WAITING)
 		return false;
 	if (flower_is_timing(f)) {
@@ -81,18 +86,24 @@ static SELDOM bool path_hears(struct flower_path *p, struct path_member *m,
 }
 
 /* A member's start, silence or timeout is the path's only if nobody else is sending. */
-static inline void path_take_events(struct flower_path *p, struct flower_sample *s)
+static inline void path_take_events(struct flower_path *p, const struct path_member *m,
+				    struct flower_sample *s)
 {
 	u32 window = flower_window(&p->policy), timeouts;
 
 	if (p->shares.busy.count || p->shares.light.load) {
 		s->events &= ~(EVENT_START | EVENT_IDLE | EVENT_TIMEOUT);
-	} else if (s->events & EVENT_START) {
-		timeouts = s->silence_us / (3 * flower_base_us(&p->policy) + PATH_TIMEOUT_US);
-		s->restart_window = max(window >> min(timeouts, 31U), WINDOW_INITIAL);
-		s->events &= ~EVENT_START;
-		s->events |= s->restart_window < window ? EVENT_IDLE : 0;
+		return;
 	}
+	s->events &= ~EVENT_START;
+	if (m->share.window >= window || s->now_us < p->decided_us)
+		return;
+	/* TCP shrinks a window that has lain idle, but this member had only a part of ours. */
+	timeouts = min_t(u64, div_u64(s->now_us - p->decided_us,
+				      3 * path_trip_us(p, s) + PATH_TIMEOUT_US), 31);
+	s->restart_window = max(window >> timeouts, WINDOW_INITIAL);
+	s->events &= ~EVENT_IDLE;
+	s->events |= s->restart_window < window ? EVENT_IDLE : 0;
 }
 
 /* Make a member's sample the path's, for the policy to decide on. */
@@ -106,8 +117,8 @@ static inline void path_merge(struct flower_path *p, const struct path_member *m
 		p->name = m->id % U16_MAX + 1;
 		s->restart_window = s->events & EVENT_START ? s->restart_window : WINDOW_INITIAL;
 		s->events = EVENT_START;
-	} else if (s->events) {
-		path_take_events(p, s);
+	} else {
+		path_take_events(p, m, s);
 	}
 	if (others->busy.count || others->waiting.count) {
 		s->peak_flight = window / WINDOW_UNIT;

@@ -40,6 +40,8 @@ static SELDOM void path_decide(struct flower_path *p, struct path_member *m,
 	if (s->own_round_end || flower_round_start_us(f) == s->now_us)
 		member_start_round(m, s);
 	path_write_decision(p, m, s, d);
+	p->decided_us = s->now_us;
+	m->base_us = flower_base_us(f);
 	m->waiting = p->shares.waiting.count;
 	m->decided_for.stretch = m->one_way.stretch / STRETCH_STEP;
 	m->decided_for.mss = s->mss;
@@ -58,8 +60,6 @@ static __always_inline bool path_update(struct flower_path *p, struct path_membe
 
 	s->own_round_end = member_ends_round(m, s);
 	has_news = s->own_round_end || (s->events | s->lost) || s->is_drained;
-	if (unlikely(s->events & EVENT_START))
-		s->silence_us = flower_silence_us(f, s->now_us);
 	if (s->rtt_us)
 		s->delay_us = one_way_delay_us(&m->one_way, s, s->own_round_end,
 					       flower_base_us(f) ?: s->rtt_us, flower_noise_us(f));
@@ -91,7 +91,7 @@ static inline void path_leave(struct flower_path *p, struct path_member *m)
 /* Should a newcomer have a new path instead? */
 static inline bool path_is_stale(const struct flower_path *p, u64 now_us)
 {
-	return p->name && now_us > p->shares.busy.start_us + PATH_MEMORY_US;
+	return p->name && now_us > p->decided_us + PATH_MEMORY_US;
 }
 
 #endif /* PATH_H */

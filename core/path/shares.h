@@ -18,9 +18,15 @@
 
 #include "core/path/census.h"
 
-/* A turn has at least this window: with less, delayed ACKs and rounding would decide. */
-#define TURN_WINDOW		(6 * WINDOW_UNIT)
-/* It lasts for this time, which is enough for a small request... */
+/*
+ * One member has the whole window, unless the back end asks for smaller turns.  A download
+ * does, since its server's buffer grows with its largest window.  This is the least with which
+ * delayed ACKs and rounding do not decide.
+ */
+#define TURN_DOWNLOAD		(6 * WINDOW_UNIT)
+/* A cap is divided evenly, so under one no member could use the whole window. */
+#define TURN_CAPPED		WINDOW_PAIR
+/* A turn lasts for this time, which is enough for a small request... */
 #define TURN_US			1000000
 /* ...or less, so that all of a crowd have one within this... */
 #define TURN_CYCLE_US		16000000
@@ -86,14 +92,14 @@ struct share {
  * @window: the path's
  * @base_us: which that is sent in
  * @trip_us: the latest round trip
- * @spreads: as many as can have turns at once, and not just one
+ * @turn_window: there are as many turns as can have this much; 0 for just one
  */
 struct share_terms {
 	u64 now_us;
 	u32 window;
 	u32 base_us;
 	u32 trip_us;
-	bool spreads;
+	u32 turn_window;
 };
 
 static inline bool share_waits(const struct share *me)
@@ -126,7 +132,7 @@ static inline bool shares_are_empty(const struct shares *all)
 
 static inline u32 shares_turns(const struct share_terms *t)
 {
-	return t->spreads ? max(t->window / TURN_WINDOW, 1U) : 1;
+	return t->turn_window ? max(t->window / t->turn_window, 1U) : 1;
 }
 
 static inline u32 shares_turn_us(const struct shares *all, const struct share_terms *t)
@@ -237,7 +243,7 @@ static inline u32 shares_divide(const struct shares *all, const struct share *me
 	if (me->role == ROLE_LIGHT)
 		return max(min(fair, 2 * me->used + WINDOW_INITIAL),
 			   busy->count || all->waiting.count ? 0 : equal);
-	if (fair < TURN_WINDOW)
+	if (fair < TURN_DOWNLOAD)
 		return fair;
 	/* All but one have whole packets, or the windows of all would round up together. */
 	return clamp_t(u32, less_or_zero(room, busy->load), fair - fair % WINDOW_UNIT,

@@ -263,7 +263,6 @@ static inline bool receiver_read(struct receiver *r, struct bursts *b,
 	r->is_drained = seg->is_pushed && bytes % r->mss &&
 			seq_beyond(r->edge, seg->end) > 2 * r->mss;
 	s->is_drained = r->is_drained;
-	s->prior_rtt_us = r->forward.least_us;
 	if (seq_after(seg->end, r->round_edge))
 		receiver_end_round(r, b, s);
 	if (!r->has_begun) {

@@ -43,7 +43,7 @@ void find_path(const struct connection *c, struct flower_path **path, struct pat
 	if (*path)
 		path_leave(*path, m);
 	m->id = c->id + 1;
-	m->is_download = c->flow->is_download;
+	m->turn_window = c->flow->is_download ? TURN_DOWNLOAD : 0;
 	member_renew(m);
 	*path = find(c->flow->source, c->flow->sink, 2 * own + c->flow->is_download,
 		     sizeof(struct download_path));

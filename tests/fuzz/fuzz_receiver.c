@@ -133,7 +133,7 @@ int fuzz_one(const u8 *data, size_t size)
 	input_end = data + size;
 	memset(&receiver, 0, sizeof(receiver));
 	memset(&shared, 0, sizeof(shared));
-	member = (struct path_member) { .id = 1, .is_download = true };
+	member = (struct path_member) { .id = 1, .turn_window = TURN_DOWNLOAD };
 	target_us = draw(1, 1000) * 1000;
 	seg = (struct receiver_segment) { .expected = -draw(0, U32_MAX), .has_stamps = true };
 	seg.end = seg.expected;

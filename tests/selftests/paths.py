@@ -43,7 +43,7 @@ def assert_is_near(base_ms, wanted_ms):
     ksft_between(wanted_ms - 1, base_ms, 1.4 * wanted_ms, "base in ms")
 
 
-def a_path_outlives_its_last_member(family):
+def a_path_outlives_its_last_member(controller, family):
     source = link.client.address[family]
     link.server.netem(f"delay {RTT_MS}ms", afresh=True)
     with joined(source, family=family):
@@ -51,22 +51,22 @@ def a_path_outlives_its_last_member(family):
     assert_is_near(base_of_a_newcomer(source, family=family), RTT_MS)
 
 
-def other_addresses_have_another():
-    with running(link, "flower") as flow:
+def other_addresses_have_another(controller):
+    with running(link, controller) as flow:
         flow.open_window(16)
         assert_is_near(base_of_a_newcomer(next(link.spare_addresses)), 2 * RTT_MS)
 
 
-def another_namespace_has_another():
+def another_namespace_has_another(controller):
     source = next(link.spare_addresses)
-    with running(link, "flower", source) as flow, Link() as twin:
+    with running(link, controller, source) as flow, Link() as twin:
         flow.open_window(16)
         assert_is_near(base_of_a_newcomer(source, twin), 2 * RTT_MS)
 
 
-def members_have_its_name():
+def members_have_its_name(controller):
     source = next(link.spare_addresses)
-    with running(link, "flower", source) as first:
+    with running(link, controller, source) as first:
         first.open_window(16)
         with joined(source) as second, joined(next(link.spare_addresses)) as other:
             ksft_eq(path_info(first)[0], path_info(second)[0], "name")
@@ -74,14 +74,14 @@ def members_have_its_name():
             ksft_eq(path_info(other)[1], 0, "a lone one waits")
 
 
-def one_with_a_longer_way_gets_its_own():
+def one_with_a_longer_way_gets_its_own(controller):
     """The slow lane stands for a load balancer, behind which one address is many places."""
     source = next(link.spare_addresses)
-    with running(link, "flower", source) as first, Flow(link) as odd:
+    with running(link, controller, source) as first, Flow(link) as odd:
         first.open_window(16)
         link.client.add_slow_lane(f"delay {RTT_MS}ms")
         odd.sender.bind((source, 0))
-        odd.connect("flower")
+        odd.connect(controller)
 
         def has_its_own_base():
             first.step()
@@ -100,6 +100,6 @@ TESTS = [
     one_with_a_longer_way_gets_its_own,
 ]
 ksft_run(
-    ksft_variants([a_path_outlives_its_last_member], ["ipv4", "ipv6"], ["flower"])
+    ksft_variants([a_path_outlives_its_last_member], ["flower"], ["ipv4", "ipv6"])
     + ksft_variants(TESTS, ["flower"])
 )

@@ -9,7 +9,7 @@ import re
 from lib.controllers import CONTROLLERS, ROUND_TRIP_CONTROLLERS
 from lib.flow import STEP_S
 from lib.ksft import ksft_between, ksft_eq, ksft_run, ksft_variants
-from lib.link import Link
+from lib.link import SPARE_NETWORK, Link
 from lib.netlink import add_microsecond_route
 from lib.path import RTT_MS, require_modules, running
 from lib.sockets import MODES, controller_of, tcp_info
@@ -26,9 +26,12 @@ def make_link(clock):
     if clock == "none":
         link.server.sysctl("net.ipv4.tcp_timestamps", 0)
     if clock == "microseconds":
-        add_microsecond_route(link.server, link.client.address["ipv4"])
-    # A delayed ACK would add to the delays that are compared here.
-    link.server.ip("route change 192.0.2.0/24 dev veth0 quickack 1")
+        link.server.ip(f"route delete {SPARE_NETWORK}")
+        add_microsecond_route(link.server, SPARE_NETWORK, link.client.address["ipv4"])
+    else:
+        # A delayed ACK would add to the delays that are compared here.
+        via = f"via {link.client.address['ipv4']}"
+        link.server.ip(f"route change {SPARE_NETWORK} {via} quickack 1")
     return link
 
 

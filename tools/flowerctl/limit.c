@@ -153,10 +153,10 @@ static bool gives_way_to_long_queue(const struct flower_info *info)
 }
 
 /*
- * Connections to one peer share a bottleneck.  On an idle link each cuts now and then for
- * the others' sake, and one may even meet a long queue of their own making.  Beside a rival
- * each tries now and then to come back.  So it takes most of them staying down, or a long
- * queue with a second witness: the other reading, or a foreign queue that most of them see.
+ * Connections to one peer share a bottleneck, and those that wait have only old news of it.
+ * On an idle link they cut now and then, and beside a rival they try now and then to come
+ * back.  So it takes most of them staying down, or a long queue with a second witness: the
+ * other reading, or a foreign queue that most of them see.
  */
 static bool has_rival(const struct rows *rows, const struct flow *flow, enum direction way)
 {
@@ -168,7 +168,7 @@ static bool has_rival(const struct rows *rows, const struct flow *flow, enum dir
 		bool stays_down = other->old_info->state == FLOWER_YIELDING &&
 				  other->info->state == FLOWER_YIELDING;
 
-		if (!other->limit->wants_more ||
+		if (!other->limit->wants_more || other->path_info->waits ||
 		    strcmp(rows->row[i].flow->peer.address, flow->peer.address))
 			continue;
 		was_long |= gives_way_to_long_queue(other->old_info);

@@ -21,7 +21,7 @@ static void download_take(struct download *d, const struct receiver_segment *seg
 	struct locked_path *place;
 
 	m->id = d->id;
-	m->is_download = true;
+	m->turn_window = TURN_DOWNLOAD;
 	place = path_find(&d->key, m, seg->now_us);
 	if (!place) {
 		receiver_go_blind(&d->receiver);

@@ -122,8 +122,7 @@ void flower_control(u64 *parameters)
 	if (u && orders.changed)
 		upload_report(u, snd);
 	if (u && orders.round_end && flower_look_is_due(sk, &u->alive))
-		flower_keep_alive(sk, &u->alive, u->member.waiting,
-				  pacer_has_fq(sk, inet_csk_ca(sk)));
+		flower_keep_alive(sk, &u->alive, &u->member);
 }
 
 SEC("struct_ops/flower_init")

@@ -16,8 +16,8 @@ INET_DIAG_MSG_BYTES = 72
 EVERY_BIT = 0xFFFFFFFF
 
 RTM_NEWROUTE = 24
-RT_TABLE_MAIN, RTPROT_BOOT, RT_SCOPE_LINK, RTN_UNICAST = 254, 3, 253, 1
-RTA_DST, RTA_OIF, RTA_METRICS = 1, 4, 8
+RT_TABLE_MAIN, RTPROT_BOOT, RT_SCOPE_UNIVERSE, RTN_UNICAST = 254, 3, 0, 1
+RTA_DST, RTA_OIF, RTA_GATEWAY, RTA_METRICS = 1, 4, 5, 8
 RTAX_FEATURES = 12
 RTAX_QUICKACK = 15
 RTAX_FEATURE_TCP_USEC_TS = 1 << 4
@@ -58,14 +58,16 @@ def sock_diag(host, sock, extensions):
     return attributes(answer[INET_DIAG_MSG_BYTES:])
 
 
-def add_microsecond_route(host, destination):
-    """ip route add DESTINATION dev veth0 features tcp_usec_ts quickack 1"""
+def add_microsecond_route(host, network, gateway):
+    """ip route add NETWORK via GATEWAY dev veth0 features tcp_usec_ts quickack 1"""
     with host.entered():
         device = socket.if_nametoindex("veth0")
-    kind = (RT_TABLE_MAIN, RTPROT_BOOT, RT_SCOPE_LINK, RTN_UNICAST)
+    destination, length = network.split("/")
+    kind = (RT_TABLE_MAIN, RTPROT_BOOT, RT_SCOPE_UNIVERSE, RTN_UNICAST)
     features = attribute(RTAX_FEATURES, struct.pack("I", RTAX_FEATURE_TCP_USEC_TS))
-    request = struct.pack("8BI", socket.AF_INET, 32, 0, 0, *kind, 0)
+    request = struct.pack("8BI", socket.AF_INET, int(length), 0, 0, *kind, 0)
     request += attribute(RTA_DST, socket.inet_aton(destination))
+    request += attribute(RTA_GATEWAY, socket.inet_aton(gateway))
     request += attribute(RTA_OIF, struct.pack("I", device))
     request += attribute(RTA_METRICS, features + attribute(RTAX_QUICKACK, struct.pack("I", 1)))
     ask(host, socket.NETLINK_ROUTE, RTM_NEWROUTE, NLM_F_ACK | NLM_F_CREATE, request)

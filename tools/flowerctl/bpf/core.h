@@ -100,7 +100,7 @@ APART_VOID(shares_withdraw, (struct shares *all, struct share *me), (all, me), a
 #include "core/path/merge.h"
 
 APART(path_hears, (struct flower_path *p, struct path_member *m,
-		   const struct flower_sample *s), (p, m, s), p && m && s)
+		   struct flower_sample *s), (p, m, s), p && m && s)
 #define path_hears path_hears_apart
 APART_VOID(path_merge, (struct flower_path *p, const struct path_member *m,
 			struct flower_sample *s), (p, m, s), p && m && s)

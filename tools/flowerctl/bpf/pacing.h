@@ -99,7 +99,7 @@ static __always_inline void pacer_obey(struct sock *sk, const struct sender_orde
 
 	if (orders->changed) {
 		cc_write_cwnd(sk, orders->cwnd);
-		flower_set_rate(sk, orders->pacing_rate);
+		cc_set_rate(sk, orders->pacing_rate);
 		if (!p->sender.pairs || is_repairing)
 			p->spacing_us = 0;
 		else if (orders->pause_us || orders->trace)
@@ -128,7 +128,7 @@ static __always_inline u32 pacer_before_sending(struct sock *sk)
 	if (p->is_slow)
 		cc_set_rate(sk, window_rate(WINDOW_UNIT, tp->mss_cache, p->spacing_us));
 	else
-		flower_set_rate(sk, p->sender.pacing_rate);
+		cc_set_rate(sk, p->sender.pacing_rate);
 	return 1;
 }
 

@@ -2,7 +2,7 @@
 /*
  * Paths and hosts in BPF: the counterpart of kernel/paths.h.  A program cannot keep a pointer,
  * so it looks its path up for each packet, and a full map drops the one least recently used.
- * That one's members then begin a new path, from the least round trip that they have seen.
+ * That one's members then begin a new path, from the base that they last knew.
  *
  * Define PATH_STATE, which begins with a struct flower_path, and PATHS_MAX.
  */
