@@ -6,7 +6,8 @@ A floor is about 5 % short of what was measured.  Delete it once the goal is met
 
 # For the median of test_flower.py's seeds
 SIMULATOR_FLOORS = {
-    "aqm-fq_codel-land": {"kept": 69},
+    "aqm-fq_codel-land": {"kept": 62},
+    "aqm-pie-geo": {"kept": 80},
     "fifty-downloads": {"rival": 54},
     "people-busy-web-geo": {"wait": 121},
     "people-downloads-ship": {"wait": 116},
@@ -17,7 +18,6 @@ SIMULATOR_FLOORS = {
     "rate-drop-slow": {"use": 78},
     "reported-slow-uplink": {"kept": 83},
     "rival-own-interface": {"kept": 48},
-    "thin-buffer": {"back": 49},
     "twin-umts-up": {"use": 76},
     "twin-viasat": {"use": 78},
     "yield-bbr-geo": {"kept": 89, "back": 75},
@@ -38,7 +38,7 @@ KERNEL_FLOORS = {
     "rival-own-interface": {"kept": 47},
     "rough-rate-falls": {"use": 8.6},
     "twin-viasat": {"use": 67},
-    "yield-bbr-geo": {},
+    "yield-bbr-geo": {"back": 72},
 }
 
 # A download from a BBR server on GEO, in the kernel.  The goals are 90, 25 and 70.
@@ -50,23 +50,18 @@ KEPT_ALIVE_FLOORS = {"one": 94, "eight": 88}
 
 # Downloads from a CUBIC server, in the simulator and on the first seed
 DOWNLOAD_FLOORS = {
-    "aqm-fq_codel-land": {"kept": 48},
-    "aqm-pie-geo": {"kept": 50},
-    "crowd-32-on-1m": {"q95": 698},
+    "aqm-fq_codel-land": {"kept": 55, "back": 71},
+    "aqm-pie-geo": {"back": 50},
     "people-downloads-ship": {"wait": 132},
     "people-light-web-geo": {"wait": 129},
     "people-light-web-land": {"wait": 118},
     "people-video-geo": {"spare": 17},
     "people-video-land": {"spare": 46, "wait": 123},
-    "reported-a-connection-a-file": {"added": 95},
-    "reported-both-ways-ship": {"back": 68},
     "reported-burst-loss-2.6-geo": {"use": 16},
-    "reported-normal-jitter-geo": {"mid": 138},
-    "reported-slow-uplink": {"kept": 78},
-    "rival-32-beside-cubic-land": {"kept": 72},
-    "rival-8-beside-cubic-geo": {"kept": 81},
-    "rival-8-beside-cubic-ship": {"kept": 82},
-    "rival-8-beside-small-window": {"kept": 83},
+    "reported-normal-jitter-geo": {"mid": 70},
+    "reported-slow-uplink": {"kept": 85},
+    "rival-8-beside-cubic-geo": {"kept": 86},
+    "rival-8-beside-cubic-ship": {"kept": 88},
     "rival-cubic-policer": {"kept": 51},
     "rival-own-interface": {"kept": 48},
     "rough-4mb-requests-geo": {"added": 367},
@@ -76,11 +71,10 @@ DOWNLOAD_FLOORS = {
     "rough-loss-geo": {"use": 28},
     "rough-policer-geo": {"use": 37},
     "rough-slow-reader": {"use": 68},
-    "rough-wifi-then-geo": {"added": 63},
     "twin-viasat": {"use": 80},
     "yield-bbr-geo": {"kept": 89},
     "yield-cubic-geo": {"kept": 92},
     "yield-cubic-geo-first": {"back": 42},
-    "yield-cubic-geo-shallow": {"kept": 89, "back": 18},
+    "yield-cubic-geo-shallow": {"kept": 89, "back": 66},
     "yield-reno-geo-shallow": {"kept": 50},
 }

@@ -91,17 +91,6 @@ static inline u32 policy_reported_queue_us(const struct flower *f)
 	return queue_us;
 }
 
-/*
- * A pause in the watch can outlast the memory of the rival, who is still there.  But if the path
- * cannot hold a pair for each of a crowd, the rival may be just those pairs, and a bolder return
- * would only add queue.
- */
-static inline bool policy_keeps_time_away(const struct flower *f)
-{
-	return flower_remembers_rival(f) ||
-	       (f->phase == PHASE_AWAY && model_bdp(&f->model) >= CROWD_FLOWS * WINDOW_PAIR);
-}
-
 static inline void policy_end_round(struct flower *f, const struct flower_sample *s)
 {
 	struct flower_company *c = &f->company;
@@ -115,7 +104,8 @@ static inline void policy_end_round(struct flower *f, const struct flower_sample
 	c->visit_ms = aged_ms(c->visit_ms, elapsed_ms);
 	c->headroom_ms = less_or_zero(c->headroom_ms, elapsed_ms);
 	f->loss.thin_ms = less_or_zero(f->loss.thin_ms, elapsed_ms);
-	if (!policy_keeps_time_away(f))
+	/* A pause in the watch can outlast the memory of the rival, who is still there. */
+	if (f->phase != PHASE_AWAY && !flower_remembers_rival(f))
 		c->away_ms = 0;
 	if (f->limits.tolerance_us)
 		f->limits.tolerance_us = blend(f->limits.tolerance_us, 0, elapsed_ms, TOLERANCE_MS);
@@ -184,7 +174,8 @@ static inline void policy_update(struct flower *f, const struct flower_sample *s
 	/* An undo takes back what the loss did, and no cut that was made for delay. */
 	if (s->events & EVENT_TIMEOUT || (phase == PHASE_STEER && congested))
 		f->loss.undo_window = f->window;
-	else if (phase == PHASE_STEER && (f->phase != phase || !(s->recovering || s->holes)))
+	else if (phase == PHASE_STEER &&
+		 (f->phase != phase || (m->round_end && !s->recovering && !s->holes)))
 		f->loss.undo_window = 0;
 	f->window = window < WINDOW_PAIR ? max(window, flower_floor(f)) : min(window, WINDOW_MAX);
 

@@ -294,24 +294,26 @@ static inline u32 flower_alarming_us(const struct flower *f)
 }
 
 /*
- * About how many flows like us share the link.  One that a rival drove off before it had
- * learnt its usual window cannot tell, nor can one behind a policer, which never holds a queue.
+ * About how many flows like us share the link.  Those of other hosts show only in our usual
+ * share.  That is unknown if a rival drove us off first, and a policer has no queue to hold.
  */
 static inline u32 flower_crowd(const struct flower *f)
 {
-	if (!flower_is_built(WITH_CROWD) || !f->model.packet_ns || f->loss.is_policed ||
+	u32 known = f->company.crowd + 1;
+
+	if (!flower_is_built(WITH_CROWD) || !f->model.packet_ns ||
+	    (f->loss.is_policed && f->model.has_bucket) ||
 	    (f->climb.usual_ms < USUAL_MS && f->company.away_ms >= VISIT_MS))
-		return 1;
-	return model_bdp(&f->model) / max(f->climb.usual, 1U);
+		return known;
+	return max(model_bdp(&f->model) / max(f->climb.usual, 1U), known);
 }
 
-/* The least window: the floors of a crowd must not add up.  Known paths count double. */
+/* The least window: the floors of a crowd must not add up. */
 static inline u32 flower_floor(const struct flower *f)
 {
 	const struct flower_model *m = &f->model;
-	u32 crowd = max(flower_crowd(f), 2 * (f->company.crowd + 1));
-	u32 pause_us = clamp_t(u32, scale(WATCH_PAUSE_US, crowd, CROWD_FLOWS), WATCH_PAUSE_US,
-			       PAUSE_MAX_US);
+	u32 pause_us = clamp_t(u32, scale(WATCH_PAUSE_US, flower_crowd(f), CROWD_FLOWS),
+			       WATCH_PAUSE_US, PAUSE_MAX_US);
 	u32 least = scale(WINDOW_PAIR, m->base_us, m->base_us + pause_us);
 
 	return clamp_t(u32, f->climb.usual / FLOOR_PARTS, max(least, 1U), WINDOW_PAIR);

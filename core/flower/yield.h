@@ -327,7 +327,7 @@ static inline u32 yield_watch(struct flower *f)
 	if (c->failed_returns)
 		c->since_ms = 0;
 	/* If all of a crowd sent trains and climbed, they would drive each other off again. */
-	if (flower_crowd(f) <= CROWD_FLOWS || c->away_ms >= VISIT_MS)
+	if (flower_crowd(f) <= CROWD_FLOWS || c->away_ms >= VISIT_MS || !f->model.packet_ns)
 		return steer_send_train(f);
 	steer_begin(f, 0);
 	f->climb.wall = 0;

@@ -125,6 +125,20 @@ static void an_undo_by_tcp_leaves_a_cut_that_was_made_for_delay(void **state)
 	assert_between(l.flows->cwnd, 100, 300);
 }
 
+static void an_undo_by_tcp_gives_back_what_the_loss_took(void **state)
+{
+	struct link l = link_of(10e6, 600 * MS);
+
+	link_run(&l, 20 * SECOND);
+	control_on_loss(&l.flows->sender.control, l.flows->cwnd);
+	control_on_timeout(&l.flows->sender.control);
+	link_run(&l, 50 * MS);
+	assert_between(window_packets(&l.flows->sender.control), 0, 10);
+	control_on_undo(&l.flows->sender.control);
+	link_run(&l, 50 * MS);
+	assert_between(window_packets(&l.flows->sender.control), 480, 520);
+}
+
 static void a_timeout_during_a_cut_takes_the_window_down(void **state)
 {
 	for (double after_us = 0; after_us < SECOND; after_us += 100 * MS) {
@@ -160,6 +174,7 @@ int main(void)
 		CASE(it_stays_down_for_as_long_as_its_packets_are_marked),
 		CASE(it_follows_a_path_that_changes_its_length_or_rate),
 		CASE(an_undo_by_tcp_leaves_a_cut_that_was_made_for_delay),
+		CASE(an_undo_by_tcp_gives_back_what_the_loss_took),
 		CASE(a_timeout_during_a_cut_takes_the_window_down),
 		CASE(a_mean_follows_even_in_the_smallest_steps),
 	};
