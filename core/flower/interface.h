@@ -52,7 +52,7 @@
  * @round_end: and the path's
  * @delay_us: if there is an @rtt_us, that less the reverse queue
  * @path_delivered: like @delivered, for all members
- * @others: how many other members are sending.  Those who wait take turns, and count as one.
+ * @others: how many other members are sending.  The light count as one, as do the waiting.
  * @stretch: the reverse queue as a share of the delay, in STRETCH_UNITs
  * @tick_us: how finely that queue is known
  */

@@ -7,8 +7,8 @@
  * The base is the least delay seen.  Unlike RFC 6817's it never expires, for then a
  * rival's lasting queue would become base: only the policy raises it, on proof.
  *
- * No single sample counts for much.  The ACK of a lone packet may have waited for the
- * receiver's timer, and one beyond a hole may have overtaken the others, so each is
+ * No single sample counts for much.  The ACK of a lone or a last packet may have waited
+ * for the receiver's timer, and one beyond a hole may have overtaken the others, so each is
  * believed only as far as the one before agrees.  A high delay must last for a slice
  * of time, which packets that were held back and arrive in a clump do not.
  */
@@ -220,7 +220,7 @@ static __always_inline void model_record(struct flower_model *m, const struct fl
 	u32 delay_us = raw_us;
 
 	if (s->acked != 2) {
-		if (s->acked < 2)
+		if (s->acked < 2 || s->is_drained)
 			delay_us = min(raw_us, m->last_us);
 		else
 			r->clump = max(r->clump, s->acked - 2);

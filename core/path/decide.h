@@ -25,12 +25,9 @@ static inline void path_share(struct flower_path *p, struct path_member *m,
 		.turn_window	= m->turn_window,
 	};
 	struct share *me = &m->share;
+	u32 window = me->window;
 	u8 role = me->role;
 
-	if (!member_has_share(m)) {
-		shares_admit(&p->shares, me, s->now_us);
-		p->edition++;
-	}
 	if (s->own_round_end) {
 		shares_serve(&p->shares, me, min(s->delivered - m->round_delivered, PACKETS_MAX));
 		shares_end_round(&p->shares, me, &terms);
@@ -41,7 +38,9 @@ static inline void path_share(struct flower_path *p, struct path_member *m,
 	if (m->strange_rounds && !m->is_trusted && me->role == ROLE_BUSY)
 		me->role = ROLE_LIGHT;
 	shares_allot(&p->shares, me, &terms, role == ROLE_CALLED);
-	p->edition += (role == ROLE_BUSY) != (me->role == ROLE_BUSY);
+	/* The busy must make room at once, or take it up. */
+	p->edition += (role == ROLE_BUSY) != (me->role == ROLE_BUSY) ||
+		      (me->role == ROLE_LIGHT && (me->window != window || s->is_drained));
 	if (p->speaker == m->id && path_lets_go(p, m))
 		p->speaker = 0;
 }

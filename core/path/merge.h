@@ -126,7 +126,7 @@ static inline void path_merge(struct flower_path *p, const struct path_member *m
 	} else {
 		s->peak_flight += others->light.load / WINDOW_UNIT;
 	}
-	s->others = others->busy.count + !!others->waiting.count;
+	s->others = others->busy.count + !!others->light.load + !!others->waiting.count;
 	s->stretch = m->one_way.stretch;
 	s->tick_us = m->one_way.clock.tick_us;
 }

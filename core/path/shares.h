@@ -3,13 +3,17 @@
  * How a path's window is divided among its members.  Equal shares fail once each is a few
  * packets: delayed ACKs, timeouts and rounding then decide.  So members take turns.
  *
- *	            uses its share                too many are busy
- *	   LIGHT <------------------> BUSY ------------------------------> WAITING
- *	           leaves much of it    ^                                     |
- *	                                +------------- CALLED <---------------+
- *	                                  a round later        a turn is free, or its own is due
+ *	          uses its share, and a turn      more are busy than there
+ *	          is free or it has had one       are turns, and it has had one
+ *	   LIGHT --------------------------> BUSY ------------------------> WAITING
+ *	         <--------------------------  ^ ^       a turn is free       |  |
+ *	           leaves much of its share   | +----------------------------+  |
+ *	                                      +----------- CALLED <-------------+
+ *	                                    a round later          its own is due
  *
- * A new member is busy, and so is one that has new data, so a small request never waits.
+ * A new member is light, and so is one that has run out of data.  The light need no turn, so a
+ * small request never waits, and makes nobody else wait.
+ *
  * Each member changes only its own role, at its own ACK: no socket has to wake another, and
  * nothing here takes longer with more members.
  */
@@ -38,8 +42,8 @@
 #define WAITING_PERIOD_US	(PAUSE_MAX_US + 2 * USEC_PER_SEC)
 
 enum share_role {
-	ROLE_BUSY,
 	ROLE_LIGHT,
+	ROLE_BUSY,
 	ROLE_WAITING,
 	ROLE_CALLED,
 };
@@ -47,9 +51,9 @@ enum share_role {
 /**
  * struct shares - the members of a path; zero at first
  * @busy: with the windows that they have
- * @light: with those that they use
- * @waiting: likewise, and the called with them
- * @called_us: when a turn last began or fell due
+ * @light: with those that they use, or have if they want more
+ * @waiting: with those that they use, and the called among them
+ * @called_us: when a turn last fell due
  * @pair_us: when the last of those who wait will send
  * @served: the packets that each would have had with equal shares, in WINDOW_UNITs
  * @most_owed: the furthest that one who waits has lately been behind that
@@ -66,7 +70,7 @@ struct shares {
 
 /**
  * struct share - one member's; zero at first
- * @turn_us: when it last became busy
+ * @turn_us: when its turn began; if it is light, when it began to want more
  * @entry: in the census of its role
  * @window: what it may send per base delay
  * @least: the least that @window has been in its round
@@ -74,6 +78,7 @@ struct shares {
  * @served: the packets that it has had, on the scale of the path's
  * @pause_us: while it waits, the time before its next pair
  * @role: enum share_role
+ * @wants_more: it used most of its window in its last round
  */
 struct share {
 	u64			turn_us;
@@ -84,6 +89,7 @@ struct share {
 	u32			served;
 	u32			pause_us;
 	u8			role;
+	bool			wants_more;
 };
 
 /**
@@ -142,18 +148,16 @@ static inline u32 shares_turn_us(const struct shares *all, const struct share_te
 	return max_t(u32, TURN_ROUNDS * t->trip_us, min_t(u32, part_us, TURN_US));
 }
 
+static inline bool shares_turn_is_over(const struct shares *all, const struct share *me,
+				       const struct share_terms *t)
+{
+	return t->now_us > me->turn_us + shares_turn_us(all, t);
+}
+
 static inline void share_begin_turn(struct share *me, u64 now_us)
 {
 	me->role = ROLE_BUSY;
 	me->turn_us = now_us;
-}
-
-/* For one that is new, or has new data.  Nobody is called until it has had its turn. */
-static inline void shares_admit(struct shares *all, struct share *me, u64 now_us)
-{
-	share_begin_turn(me, now_us);
-	me->served = all->served;
-	all->called_us = now_us;
 }
 
 /* A member's round has delivered @packets.  While nobody waits, nobody is ahead. */
@@ -207,17 +211,20 @@ static inline u32 shares_next_pair_us(struct shares *all, const struct share_ter
 static inline void shares_end_round(struct shares *all, struct share *me,
 				    const struct share_terms *t)
 {
-	if (me->role == ROLE_WAITING && all->busy.count < shares_turns(t))
-		share_begin_turn(me, t->now_us);
-	else if (me->role == ROLE_WAITING)
-		me->role = shares_call(all, me, t) ? ROLE_CALLED : ROLE_WAITING;
-	else if (me->role == ROLE_CALLED)
-		share_begin_turn(me, t->now_us);
-	else if (me->used + WINDOW_UNIT < me->least - me->least / 4)
+	bool is_free = all->busy.count < shares_turns(t);
+
+	if (!me->wants_more)
+		me->turn_us = t->now_us;
+	me->wants_more = share_waits(me) || me->used + WINDOW_UNIT >= me->least - me->least / 4;
+	if (!me->wants_more)
 		me->role = ROLE_LIGHT;
-	else if (me->role == ROLE_LIGHT)
-		shares_admit(all, me, t->now_us);
-	if (me->role == ROLE_WAITING)
+	else if (me->role == ROLE_CALLED || (me->role != ROLE_BUSY && is_free))
+		share_begin_turn(me, t->now_us);
+	else if (me->role == ROLE_LIGHT && shares_turn_is_over(all, me, t))
+		me->role = ROLE_BUSY;
+	else if (me->role == ROLE_WAITING && shares_call(all, me, t))
+		me->role = ROLE_CALLED;
+	else if (me->role == ROLE_WAITING)
 		me->pause_us = shares_next_pair_us(all, t);
 	me->least = U32_MAX;
 }
@@ -226,6 +233,7 @@ static inline void shares_end_round(struct shares *all, struct share *me,
 static inline void share_rest(struct share *me)
 {
 	me->role = ROLE_LIGHT;
+	me->wants_more = false;
 	me->used = 0;
 }
 
@@ -257,10 +265,10 @@ static inline void shares_allot(struct shares *all, struct share *me, const stru
 	u32 busy = all->busy.count, window;
 	bool is_full = busy && busy >= shares_turns(t);
 
-	if (is_full && me->role == ROLE_BUSY && t->now_us > me->turn_us + shares_turn_us(all, t)) {
+	if (is_full && me->role == ROLE_BUSY && shares_turn_is_over(all, me, t)) {
 		me->role = ROLE_WAITING;
 		me->used = 0;
-		me->pause_us = PAUSE_MAX_US;
+		me->pause_us = shares_next_pair_us(all, t);
 	}
 	if (me->role == ROLE_WAITING)
 		window = scale(WINDOW_PAIR, t->base_us, t->trip_us + me->pause_us);
@@ -273,7 +281,7 @@ static inline void shares_allot(struct shares *all, struct share *me, const stru
 	me->window = max(window, 1U);
 	me->least = min(me->least, me->window);
 	census_add(shares_census(all, me), &me->entry,
-		   me->role == ROLE_BUSY ? me->window : me->used);
+		   me->wants_more && !share_waits(me) ? me->window : me->used);
 }
 
 #endif /* PATH_SHARES_H */

@@ -5,7 +5,7 @@
 import time
 
 from lib.controllers import CONTROLLERS
-from lib.flow import MSS, wait_for, STEP_S
+from lib.flow import MSS, STEP_S
 from lib.ksft import ksft_between, ksft_eq, ksft_run, ksft_true, ksft_variants
 from lib.link import in_slow_lane
 from lib.netns import sysctl_changed
@@ -66,8 +66,7 @@ def a_spurious_loss_is_undone(controller):
         ksft_true(before >= OPEN_WINDOW, f"a window of only {before}")
         with in_slow_lane(flow.sender):
             flow.offer(MSS)
-        # A whole window at once would queue in an emulator, and no undo takes that back.
-        wait_for(lambda: undos() > earlier_undos, "an undo", lambda: flow.step(offer=4 * MSS))
+        flow.send_until(lambda: undos() > earlier_undos, "an undo")
         # A loss takes half.  The round trips before it may steer by a little.
         after = flow.window
         ksft_true(after >= 0.99 * before, f"the window went from {before} to {after}")

@@ -122,7 +122,7 @@ static inline void link_ack(struct link *l, const struct chunk *chunk)
 		.mss		= LINK_MSS,
 		.acked		= chunk->packets,
 		.delivered_bytes = (f->delivered + chunk->packets) * LINK_MSS,
-		.peak_flight	= min(f->cwnd, PACKETS_MAX),
+		.peak_flight	= min(f->unsent ? f->cwnd : f->in_flight, PACKETS_MAX),
 		.in_flight	= f->in_flight - chunk->packets,
 		.delivered	= f->delivered + chunk->packets,
 		.trip_packets	= min(f->delivered + chunk->packets - chunk->delivered,

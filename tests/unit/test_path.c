@@ -55,6 +55,28 @@ static void a_small_request_does_not_wait_for_a_turn(void **state)
 	}
 }
 
+static void a_stream_of_small_requests_neither_idles_the_link_nor_starves_the_rest(void **state)
+{
+	struct link l = link_of(10e6, 600 * MS);
+	u32 before[3] = {};
+	double use = 0;
+
+	join_up_to(&l, 6);
+	for (int second = -20; second < 100; second++) {
+		for (int k = 0; k < 3; k++) {
+			struct flow *small = &l.flows[3 + k];
+
+			if (small->unsent == U32_MAX || !(small->unsent + small->in_flight))
+				small->unsent = 70;
+			before[k] = second ? before[k] : l.flows[k].delivered;
+		}
+		use += link_run(&l, SECOND).use / 100 * (second >= 0);
+	}
+	assert_between(use, 0.8, 1.02);
+	for (int k = 0; k < 3; k++)
+		assert_between(l.flows[k].delivered - before[k], 12000, 40000);
+}
+
 static void the_share_of_one_that_vanishes_goes_to_the_others(void **state)
 {
 	struct link l = link_of(10e6, 100 * MS);
@@ -131,6 +153,7 @@ int main(void)
 	const struct CMUnitTest cases[] = {
 		CASE(any_number_fill_the_link_with_one_queue_and_share_it_evenly),
 		CASE(a_small_request_does_not_wait_for_a_turn),
+		CASE(a_stream_of_small_requests_neither_idles_the_link_nor_starves_the_rest),
 		CASE(the_share_of_one_that_vanishes_goes_to_the_others),
 		CASE(one_whose_delays_differ_is_a_stranger_and_steers_nobody),
 		CASE(a_connection_starts_with_what_the_last_one_knew),
