@@ -67,7 +67,7 @@ static inline void flower_keep_alive(struct sock *sk, struct alive_upload *alive
 
 	snd->least_flight_bytes = alive_upload_round(alive, &stream);
 	flower_bound_unsent(sk, min_t(u64, rate, cap));
-	snd->is_slowed = cap < window_rate(WINDOW_UNIT, stream.mss, ACK_TIMER_US);
+	m->is_slowed = cap < window_rate(WINDOW_UNIT, stream.mss, ACK_TIMER_US);
 	m->turn_window = cap == ~0UL ? 0 : TURN_CAPPED;
 }
 

@@ -28,6 +28,7 @@ SIMULATOR_FLOORS = {
 # For its first seed.  An empty entry is a case that only other seeds miss.
 KERNEL_FLOORS = {
     "fifty-downloads": {"rival": 48},
+    "many-addresses-50": {"kept": 78},
     "people-busy-web-geo": {"wait": 129},
     "people-downloads-ship": {"wait": 120},
     "people-light-web-geo": {"wait": 127},

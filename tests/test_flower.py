@@ -86,14 +86,19 @@ def test_flows_whose_trains_are_never_timed_still_give_way(tmp_path):
 
 
 def test_each_of_a_crowd_keeps_the_least_speed_that_apache_asks_for(tmp_path):
-    """Apache goes by the mean since the request began, so these begin beside the rival."""
+    """Apache goes by the mean since the request began, so these begin beside the rival.
+
+    It allows 20 s on top, and 10 in Debian's configuration.
+    """
     case = api.load(scenario_path("rival-32-beside-cubic-land"))
     case = case.set({"flow.background.start": "80s"})
     (result,) = api.run(case.set({"repeats": 1, "seed": SEEDS[0]}), tmp_path, jobs=1, quiet=True)
     for flow in result.select(["background"]):
         for to_s in range(120, 241, 5):
             use = api.metric(result, "use", flow["name"], flow["start_s"], to_s)
-            assert use / 100 * 9.65e6 / 8 >= 500, (flow["name"], to_s)
+            seconds = to_s - flow["start_s"]
+            sent_bytes = use / 100 * 9.65e6 / 8 * seconds
+            assert sent_bytes >= 500 * (seconds - 10), (flow["name"], to_s)
 
 
 def test_under_fq_it_finds_a_policers_rate(tmp_path):

@@ -43,7 +43,6 @@
  * @clocked: the ACKs pace us, and no timer does
  * @waits: it is another connection's turn
  * @is_timed: the path has had a round trip from us
- * @is_slowed: for the caller to set: a cap spaces packets further than ACK_TIMER_US
  */
 struct flower_sender {
 	struct control	control;
@@ -60,7 +59,6 @@ struct flower_sender {
 	bool		clocked;
 	bool		waits;
 	bool		is_timed;
-	bool		is_slowed;
 };
 
 /**
@@ -117,12 +115,6 @@ static inline void sender_decide_blind(const struct flower_sample *s, struct flo
 	};
 }
 
-/* Under a low cap no packets go in pairs, so only what a timer cannot explain is a queue. */
-static inline u32 sender_less_timer_us(u32 rtt_us, u32 base_us)
-{
-	return rtt_us - min_t(u32, less_or_zero(rtt_us, base_us ?: rtt_us), ACK_TIMER_MAX_US);
-}
-
 /* Returns whether there is a new decision. */
 static __always_inline bool sender_decide(struct flower_sender *snd, struct flower_path *p,
 					  struct path_member *m, struct flower_sample *s,
@@ -143,8 +135,6 @@ static __always_inline bool sender_decide(struct flower_sender *snd, struct flow
 									   c->window;
 		c->events = 0;
 	}
-	if (unlikely(snd->is_slowed) && s->acked == 1 && !s->sacks)
-		s->rtt_us = sender_less_timer_us(s->rtt_us, m->base_us);
 	if (!snd->is_timed)
 		snd->is_timed = s->rtt_us;
 	return path_update(p, m, s, d);

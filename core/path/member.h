@@ -32,6 +32,7 @@ enum member_witness {
  * @witness: enum member_witness
  * @strange_rounds: in a row, up to STRANGER_ROUNDS
  * @is_trusted: the path takes its samples
+ * @is_slowed: for the back end to set: a cap spaces packets further than ACK_TIMER_US
  */
 struct path_member {
 	struct one_way	one_way;
@@ -50,6 +51,7 @@ struct path_member {
 	u8		witness;
 	u8		strange_rounds;
 	bool		is_trusted;
+	bool		is_slowed;
 };
 
 /*
@@ -61,6 +63,18 @@ static __always_inline bool member_ends_round(const struct path_member *m,
 {
 	return s->delivered - m->round_delivered >= s->trip_packets && s->trip_packets &&
 	       !(s->half_pair && s->acked < 2 && !s->sacks);
+}
+
+/* Of a sample that has a round trip. */
+static __always_inline u32 member_delay_us(struct path_member *m, const struct flower_sample *s,
+					   u32 base_us, u32 noise_us)
+{
+	u32 delay_us = one_way_delay_us(&m->one_way, s, s->own_round_end, base_us, noise_us);
+
+	/* Under a low cap packets go one by one, and only what no timer explains is queue. */
+	if (unlikely(m->is_slowed) && s->acked == 1 && !s->sacks)
+		delay_us -= min_t(u32, less_or_zero(delay_us, base_us), ACK_TIMER_MAX_US);
+	return delay_us;
 }
 
 static __always_inline bool member_has_news(const struct path_member *m,

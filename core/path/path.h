@@ -61,8 +61,8 @@ static __always_inline bool path_update(struct flower_path *p, struct path_membe
 	s->own_round_end = member_ends_round(m, s);
 	has_news = s->own_round_end || (s->events | s->lost) || s->is_drained;
 	if (s->rtt_us)
-		s->delay_us = one_way_delay_us(&m->one_way, s, s->own_round_end,
-					       flower_base_us(f) ?: s->rtt_us, flower_noise_us(f));
+		s->delay_us = member_delay_us(m, s, flower_base_us(f) ?: s->rtt_us,
+					      flower_noise_us(f));
 	p->delivered += s->acked;
 	s->path_delivered = p->delivered;
 	if (unlikely(p->speaker != m->id)) {

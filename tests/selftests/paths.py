@@ -81,13 +81,13 @@ def one_with_a_longer_way_gets_its_own(controller):
         first.open_window(16)
         link.client.add_slow_lane(f"delay {RTT_MS}ms")
         odd.sender.bind((source, 0))
-        odd.connect(controller)
 
         def has_its_own_base():
             first.step()
             return odd.info.base_ms > 1.5 * RTT_MS
 
         with in_slow_lane(odd.sender):
+            odd.connect(controller)
             odd.send_until(has_its_own_base, "a path of its own")
         ksft_true(path_info(odd)[0] != path_info(first)[0], "they share a path")
         assert_is_near(first.info.base_ms, RTT_MS)

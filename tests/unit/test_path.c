@@ -137,6 +137,20 @@ static void a_connection_starts_with_what_the_last_one_knew(void **state)
 	assert_between(use_behind_a_rival(true), 0, use_behind_a_rival(false) / 2);
 }
 
+static void under_a_low_cap_a_lone_packets_wait_for_the_timer_is_no_queue(void **state)
+{
+	static const u32 rows[][3] = {
+		{ 1, 150 * MS, 0 }, { 1, 250 * MS, 50 * MS }, { 2, 150 * MS, 150 * MS },
+	};
+	struct path_member m = { .is_slowed = true };
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		const struct flower_sample s = { .acked = rows[i][0], .rtt_us = MS + rows[i][1] };
+
+		assert_int_equal(member_delay_us(&m, &s, MS, 0), MS + rows[i][2]);
+	}
+}
+
 static void connections_that_begin_together_divide_the_first_flight(void **state)
 {
 	struct flower_host host = {};
@@ -157,6 +171,7 @@ int main(void)
 		CASE(the_share_of_one_that_vanishes_goes_to_the_others),
 		CASE(one_whose_delays_differ_is_a_stranger_and_steers_nobody),
 		CASE(a_connection_starts_with_what_the_last_one_knew),
+		CASE(under_a_low_cap_a_lone_packets_wait_for_the_timer_is_no_queue),
 		CASE(connections_that_begin_together_divide_the_first_flight),
 	};
 

@@ -6,7 +6,6 @@
 #define PATH_H
 
 struct path_member {
-	u32 base_us;
 };
 
 struct flower_path {
@@ -209,23 +208,6 @@ static void while_another_cpu_has_the_path_the_orders_stand_and_events_keep(void
 	assert_int_equal(fl.core.seen.events, EVENT_LOSS);
 }
 
-static void under_a_low_cap_a_lone_packets_wait_for_the_timer_is_no_queue(void **state)
-{
-	static const u32 rows[][3] = {
-		{ 1, 150 * MS, 0 }, { 1, 250 * MS, 50 * MS }, { 2, 150 * MS, 150 * MS },
-	};
-	struct flow fl = flow_of(100);
-
-	fl.sender.is_slowed = true;
-	fl.member.base_us = RTT_US;
-	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
-		fl.ack.sample.acked = rows[i][0];
-		fl.ack.sample.rtt_us = RTT_US + rows[i][1];
-		deliver(&fl, 1, false);
-		assert_int_equal(fl.core.seen.rtt_us, RTT_US + rows[i][2]);
-	}
-}
-
 int main(void)
 {
 	const struct CMUnitTest cases[] = {
@@ -239,7 +221,6 @@ int main(void)
 		CASE(events_reach_the_core_once_with_the_next_sample),
 		CASE(without_memory_it_sends_a_packet_a_round_and_starts_afresh_later),
 		CASE(while_another_cpu_has_the_path_the_orders_stand_and_events_keep),
-		CASE(under_a_low_cap_a_lone_packets_wait_for_the_timer_is_no_queue),
 	};
 
 	return cmocka_run_group_tests(cases, NULL, NULL);
