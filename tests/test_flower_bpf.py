@@ -48,3 +48,14 @@ def test_what_cannot_run_is_refused(kernel, other, reason, tmp_path):
     experiment = api.Experiment(BESIDE_RENO | {"flow": [{"cc": "flower_bpf"}, {"cc": other}]})
     with pytest.raises(api.ScenarioError, match=reason):
         api.run(experiment, tmp_path, kernel=kernel, quiet=True)
+
+
+@pytest.mark.long
+def test_the_interpreter_lets_it_set_options_while_a_program_writes(tmp_path):
+    """An ACK that comes during a write is handled under the writer's lock on the socket."""
+    flow = {"name": "background", "cc": "flower_bpf", "count": 5, "chunk": "16MB"}
+    flow |= {"greeting": {"count": 2, "size": "300B", "apart": "600ms"}}
+    flow |= {"reply": "200B", "pause": "500ms"}
+    document = {"duration": "200s", "seed": 11, "link": {"preset": "geo"}, "flow": [flow]}
+    (result,) = api.run(api.Experiment(document), tmp_path, kernel="uml-bpf", jobs=1, quiet=True)
+    assert api.metric(result, "use", "background", 40) > 90
