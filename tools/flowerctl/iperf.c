@@ -11,11 +11,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+#include <linux/sock_diag.h>
 
 #include "iperf.h"
 
@@ -192,14 +194,31 @@ int iperf_start(struct iperf *test)
 	return start_pumps(test);
 }
 
-/* What has got through so far.  What arrives behind a hole counts when the hole is filled. */
+/*
+ * No count says how much waits behind a hole.  Taking all segments as full gives too much if
+ * some were small, and the memory in use bounds that error: it is next to none without a hole.
+ */
+static double bytes_behind_holes(int sock, const struct tcp_info *tcp)
+{
+	double bytes = (double)tcp->tcpi_data_segs_in * tcp->tcpi_rcv_mss -
+		       tcp->tcpi_bytes_received;
+	__u32 memory[SK_MEMINFO_VARS] = {};
+	socklen_t size = sizeof(memory);
+
+	getsockopt(sock, SOL_SOCKET, SO_MEMINFO, memory, &size);
+	return MIN(MAX(bytes, 0), memory[SK_MEMINFO_RMEM_ALLOC]);
+}
+
+/* What has got through so far.  A repair holds a whole window back, so that counts too. */
 double iperf_bytes(const struct iperf *test, unsigned int stream)
 {
 	struct tcp_info tcp = {};
 	socklen_t size = sizeof(tcp);
 
 	getsockopt(test->stream[stream], IPPROTO_TCP, TCP_INFO, &tcp, &size);
-	return test->download ? tcp.tcpi_bytes_received : tcp.tcpi_bytes_acked;
+	if (test->download)
+		return tcp.tcpi_bytes_received + bytes_behind_holes(test->stream[stream], &tcp);
+	return tcp.tcpi_bytes_acked + (double)tcp.tcpi_sacked * tcp.tcpi_snd_mss;
 }
 
 /* If so, the streams' counts are lost, and the caller must exit. */

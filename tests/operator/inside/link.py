@@ -75,6 +75,9 @@ def check_a_clean_link():
     assert 50 <= int(re.search(r"Moved (\d+) MB", output)[1]) <= 60
     for use, kept, words in (upload, download):
         assert use >= 90 and kept >= 95 and words == WORKS
+    # CUBIC keeps this link full, even in a phase that ends while it repairs a loss.
+    for phase in re.findall(r"(?:CUBIC alone|both) (.*)", output):
+        assert 1.9 <= sum(map(float, re.findall(r"(\S+) Mbit/s", phase))) <= 1.96
     assert not leftovers()
 
 
