@@ -32,5 +32,6 @@ flower-features := \
 	$(call flower-probe,HAVE_RATE_SAMPLE_DELIVERED_CE,s32 +delivered_ce;) \
 	$(call flower-probe,HAVE_TCP_SND_CWND,void tcp_snd_cwnd_set) \
 	$(call flower-probe,HAVE_CONG_CONTROL_ACK,\*cong_control.*u32 ack) \
-	$(call flower-probe,HAVE_CWND_EVENT_TX_START,\*cwnd_event_tx_start)
+	$(call flower-probe,HAVE_CWND_EVENT_TX_START,\*cwnd_event_tx_start) \
+	$(call flower-probe,HAVE_TSO_SEGS,\*tso_segs)
 ccflags-y += $(flower-features)

@@ -62,10 +62,18 @@ struct flower_info {
  * struct flower_path_info - a connection's place among those that share a controller
  * @path: the same for those between two addresses that share one; 0 if it has none
  * @waits: 1 if it sends next to nothing until it has its turn, and else 0
+ * @seen_pct: the part of the link that it has lately left to traffic that this host can count
  */
 struct flower_path_info {
 	__u32	path;
 	__u32	waits;
+	__u32	seen_pct;
 };
+
+/*
+ * flower does not count packets with this SO_PRIORITY, as if they were another host's.  To a
+ * qdisc it means best effort.
+ */
+#define FLOWER_PRIORITY_UNSEEN	0x3f120000
 
 #endif /* FLOWER_INFO_H */

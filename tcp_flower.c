@@ -42,6 +42,8 @@
  * - It paces, except where the ACKs do that for it, and its least window is below
  *   one packet (sender.h).
  * - Connections to one address share the controller, and take turns (../path/).
+ * - It counts the traffic that leaves by its device, and pauses for that
+ *   (../path/sight.h).
  * - It sends enough to keep programs from timing out (../alive/upload.h).
  */
 #define ROUND_EVENT flower_round
@@ -102,10 +104,11 @@ static void tcp_flower_paper_control(CONG_CONTROL_PARAMS)
 }
 
 static struct tcp_congestion_ops tcp_flower __read_mostly = {
-	CC_OPS_WITH_INFO(flower_socket_get_info),
+	CC_OPS_WITH(flower_socket_get_info, flower_socket_tx_start),
 	.name		= "flower",
 	.init		= flower_socket_init,
 	.release	= flower_socket_release,
+	.BURST_CALLBACK	= flower_socket_before_sending,
 	.in_ack_event	= cc_watch_pause,
 	.cong_control	= tcp_flower_control,
 };
@@ -120,6 +123,7 @@ static int __init tcp_flower_register(void)
 {
 	int err;
 
+	hook_init();
 	flower_cache = kmem_cache_create("flower", sizeof(struct flower_upload), 0, 0, NULL);
 	place_cache = kmem_cache_create("flower_path", sizeof(struct flower_place), 0, 0, NULL);
 	err = flower_cache && place_cache ? tcp_register_congestion_control(&tcp_flower_paper) :
@@ -149,6 +153,7 @@ static void __exit tcp_flower_unregister(void)
 {
 	tcp_unregister_congestion_control(&tcp_flower_paper);
 	tcp_unregister_congestion_control(&tcp_flower);
+	hook_exit();
 	places_trim(0);
 	kmem_cache_destroy(place_cache);
 	kmem_cache_destroy(flower_cache);

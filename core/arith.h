@@ -60,6 +60,10 @@
 #define USEC_PER_MSEC	1000L
 #define USEC_PER_SEC	1000000L
 
+/* Nothing here runs beside another thread, and BPF reads and writes a field once anyway. */
+#define READ_ONCE(field)		(field)
+#define WRITE_ONCE(field, value)	((field) = (value))
+
 #define BIT(n)		(1UL << (n))
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof(*(a)))
 

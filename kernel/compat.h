@@ -48,4 +48,15 @@ static inline void tcp_snd_cwnd_set(struct tcp_sock *tp, u32 cwnd)
 #define IS_TX_START		(event == CA_EVENT_TX_START)
 #endif
 
+/* Since 7.4, and with BBRv3, the stack asks for the size of a burst, and not for its least. */
+#ifdef HAVE_TSO_SEGS
+#define BURST_CALLBACK		tso_segs
+#define BURST_PARAMS		struct sock *sk, unsigned int mss_now
+#define IS_WHOLE_BURST		true
+#else
+#define BURST_CALLBACK		min_tso_segs
+#define BURST_PARAMS		struct sock *sk
+#define IS_WHOLE_BURST		false
+#endif
+
 #endif /* FLOWER_COMPAT_H */

@@ -5,8 +5,8 @@
  *
  * struct flower_upload does not fit the socket's private area, so each connection gets one
  * from a cache, and finds its path, at its first ACK of data.  If either fails the flow sends
- * next to nothing, and tries again at each ACK.  Only cong_control and release touch that
- * memory, under the socket's lock.  get_info, which has no lock, reads the socket.
+ * next to nothing, and tries again at each ACK.  That memory is touched only
+ * under the socket's lock.  get_info, which has no lock, reads the socket.
  */
 #ifndef FLOWER_SOCKET_H
 #define FLOWER_SOCKET_H
@@ -14,6 +14,7 @@
 #include <linux/slab.h>
 
 #include "kernel/pacing.h"
+#include "kernel/lookouts.h"
 #include "kernel/paths.h"
 
 /* A writer that this lets in is woken by the next ACK. */
@@ -46,7 +47,21 @@ static inline void cc_limit_pieces(struct sock *sk, bool is_small)
 		sk_dst_reset(sk);
 }
 
+/* 0 if it has no route at the moment. */
+static inline u32 cc_route_ifindex(const struct sock *sk)
+{
+	const struct dst_entry *dst;
+	u32 ifindex;
+
+	rcu_read_lock();
+	dst = rcu_dereference(sk->sk_dst_cache);
+	ifindex = dst ? READ_ONCE(dst->dev)->ifindex : 0;
+	rcu_read_unlock();
+	return ifindex;
+}
+
 #include "kernel/flower_alive.h"
+#include "kernel/flower_sight.h"
 
 /**
  * struct flower_upload - what does not fit the socket's private area
@@ -113,6 +128,7 @@ static void flower_upload_free(struct flower_upload *u)
 	flower_upload_leave(u);
 	place_put(u->host);
 	kmem_cache_free(flower_cache, u);
+	hook_put();
 }
 
 static SELDOM struct flower_upload *flower_socket_join(struct sock *sk)
@@ -127,6 +143,7 @@ static SELDOM struct flower_upload *flower_socket_join(struct sock *sk)
 	if (!u)
 		return NULL;
 
+	hook_get();
 	u->member.id = flower_socket_id(sk);
 	u->host = flower_socket_host(sk);
 	u->path = flower_socket_path(sk, 0);
@@ -215,6 +232,25 @@ static size_t flower_socket_get_info(struct sock *sk, u32 ext, int *attr, union 
 	}
 	((struct flower_info *)info)->base_ms = snd->base_ms;
 	return size;
+}
+
+static u32 flower_socket_before_sending(BURST_PARAMS)
+{
+	u32 least_segs = READ_ONCE(sock_net(sk)->ipv4.sysctl_tcp_min_tso_segs);
+	struct flower_socket *fs = inet_csk_ca(sk);
+	u64 rate = fs->owner == sk ? flower_look_out(sk, &fs->upload->member.debt) : 0;
+
+	if (unlikely(rate)) {
+		cc_set_rate(sk, rate);
+		cc_enable_pacing(sk);
+	}
+	return IS_WHOLE_BURST ? cc_burst_segs(sk, least_segs) : least_segs;
+}
+
+static void flower_socket_tx_start(TX_START_PARAMS)
+{
+	if (IS_TX_START)
+		flower_restart_after_idle(sk);
 }
 
 static SELDOM void flower_socket_keep_alive(struct sock *sk, struct flower_upload *u)

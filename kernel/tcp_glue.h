@@ -121,7 +121,7 @@ static inline void cc_start_with_pair(struct sock *sk)
 	cc_limit_first_flight(sk, WINDOW_PAIR / WINDOW_UNIT);
 }
 
-static void cc_tx_start(TX_START_PARAMS)
+static inline void cc_tx_start(TX_START_PARAMS)
 {
 	if (IS_TX_START)
 		cc_restart_after_idle(sk);
@@ -148,14 +148,14 @@ static size_t cc_get_info(struct sock *sk, u32 ext, int *attr, union tcp_cc_info
 #endif
 
 /* The part of struct tcp_congestion_ops that all share. */
-#define CC_OPS_WITH_INFO(info)				\
+#define CC_OPS_WITH(info, tx_start)			\
 	.flags			= CC_FLAGS,		\
 	.owner			= THIS_MODULE,		\
 	.ssthresh		= cc_ssthresh,		\
 	.set_state		= cc_set_state,		\
 	.undo_cwnd		= cc_undo_cwnd,		\
-	.TX_START_CALLBACK	= cc_tx_start,		\
+	.TX_START_CALLBACK	= tx_start,		\
 	.get_info		= info
-#define CC_COMMON_OPS	CC_OPS_WITH_INFO(cc_get_info)
+#define CC_COMMON_OPS	CC_OPS_WITH(cc_get_info, cc_tx_start)
 
 #endif /* FLOWER_TCP_GLUE_H */

@@ -29,6 +29,7 @@ enum flower_mechanism {
 	WITH_RADIO_LOSS,	/* a loss at a short queue is ignored */
 	WITH_WARINESS,		/* beside a rival, a shallow buffer is left at once */
 	WITH_CROWD,		/* one of many watches seldom and returns gently */
+	WITH_SIGHT,		/* foreground traffic of this host is counted */
 };
 
 #ifndef FLOWER_WITHOUT

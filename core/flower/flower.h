@@ -40,6 +40,55 @@ static inline u32 flower_blur_us(const struct flower *f)
 	return f->limits.alarm_us / 2 + 2 * model_packet_us(&f->model);
 }
 
+/* The delay that calls for no change. */
+static inline u32 flower_aim_us(const struct flower *f)
+{
+	return f->model.base_us + model_idle_mean_us(&f->model) + f->limits.target_us;
+}
+
+/* The least queue that is sure to raise an alarm. */
+static inline u32 flower_alarm_us(const struct flower *f)
+{
+	return max(f->limits.alarm_us, f->limits.tolerance_us);
+}
+
+/* The link's time per packet; 0 if unknown. */
+static inline u32 flower_packet_ns(const struct flower *f)
+{
+	return f->model.packet_ns;
+}
+
+/* Has nothing alarmed it? */
+static inline bool flower_is_at_ease(const struct flower *f)
+{
+	return f->phase == PHASE_STEER || f->phase == PHASE_MEASURE ||
+	       (policy_is_cut(f) && f->cut.cause == CAUSE_RENEWAL);
+}
+
+/* Has a whole round passed without an alarm? */
+static inline bool flower_is_steering(const struct flower *f)
+{
+	return f->phase == PHASE_STEER && f->phase_rounds;
+}
+
+static inline bool flower_finds_link_full(const struct flower *f)
+{
+	return f->state == FLOWER_HOLDING;
+}
+
+static inline bool flower_is_policed(const struct flower *f)
+{
+	return f->loss.is_policed;
+}
+
+/* How much of the link's time our last round took, in each @us. */
+static inline u32 flower_load_us(const struct flower *f, u32 us)
+{
+	const struct flower_summary *sum = &f->model.summary;
+
+	return scale(scale(sum->packets, f->model.packet_ns, MILLI), us, sum->elapsed_us);
+}
+
 static inline u64 flower_round_start_us(const struct flower *f)
 {
 	return f->model.round.start_us;
@@ -72,6 +121,21 @@ static inline void flower_set_crowd(struct flower *f, u32 paths, bool is_held)
 {
 	f->company.crowd = paths;
 	f->company.is_held = is_held;
+}
+
+/* With @is_counted, the path makes room for someone's traffic out of our window. */
+static inline void flower_set_counted(struct flower *f, bool is_counted)
+{
+	f->company.is_counted = is_counted;
+}
+
+/* The path no longer does, so go on from what was left of the window without @forgone. */
+static inline void flower_stop_counting(struct flower *f, u32 forgone)
+{
+	f->company.is_counted = false;
+	f->window = max(less_or_zero(f->window, forgone), min(f->window, WINDOW_INITIAL));
+	f->climb.renewed = f->window;
+	f->climb.boost = 0;
 }
 
 static inline bool flower_is_held(const struct flower *f)

@@ -99,6 +99,7 @@ struct flower_sample {
  * @packet_us: the bottleneck's time per packet; 0 if unknown
  * @target_us: for the trace event: the queuing delay now aimed for
  * @path: as in struct flower_path_info
+ * @seen_pct: likewise
  * @state: the policy's enum flower_state, which back ends go by; @report's is for users
  * @round_end: this sample ended a round trip of the connection's
  * @round_timed: and that round had a delay, so @report is worth tracing
@@ -114,6 +115,7 @@ struct flower_decision {
 	u32	packet_us;
 	u32	target_us;
 	u16	path;
+	u8	seen_pct;
 	u8	state;
 	bool	round_end;
 	bool	round_timed;

@@ -50,6 +50,7 @@ struct flower_round {
 /**
  * struct flower_summary - the last round that ended
  * @elapsed_ms: how long it took, up to LONG_AGO_MS
+ * @elapsed_us: the same, exactly
  * @packets: what it delivered
  * @low_us: its least delay; 0 before the first round
  * @standing_us: the queue that never drained
@@ -63,6 +64,7 @@ struct flower_round {
  */
 struct flower_summary {
 	u32	elapsed_ms;
+	u32	elapsed_us;
 	u32	packets;
 	u32	low_us;
 	u32	standing_us;
@@ -350,6 +352,7 @@ static inline void model_sum_up(struct flower_model *m, const struct flower_samp
 	peak_valley_update(&m->peaks, model_queue_us(m, r->high_us));
 
 	sum->elapsed_ms = ((r->start_us & (BIT(MS_SHIFT) - 1)) + elapsed_us) >> MS_SHIFT;
+	sum->elapsed_us = elapsed_us;
 	sum->packets = min(s->path_delivered - r->delivered, PACKETS_MAX);
 	sum->low_us = r->low_us;
 	sum->standing_us = model_queue_us(m, r->low_us);

@@ -39,6 +39,8 @@
  * @own_lowat: for the caller: the program's TCP_NOTSENT_LOWAT
  * @base_ms: the part of the report that @control has no room for
  * @path: as in the latest decision
+ * @seen_pct: likewise
+ * @is_held_back: a silence is a pause for foreground traffic, and not the program's
  * @pairs: packets go in pairs
  * @clocked: the ACKs pace us, and no timer does
  * @waits: it is another connection's turn
@@ -55,6 +57,8 @@ struct flower_sender {
 	u32		own_lowat;
 	u16		base_ms;
 	u16		path;
+	u8		seen_pct;
+	bool		is_held_back;
 	bool		pairs;
 	bool		clocked;
 	bool		waits;
@@ -101,7 +105,7 @@ struct sender_orders {
 
 static inline struct flower_path_info sender_path_info(const struct flower_sender *snd)
 {
-	return (struct flower_path_info) { snd->path, snd->waits };
+	return (struct flower_path_info) { snd->path, snd->waits, snd->seen_pct };
 }
 
 /* Without memory for flower, harm nobody: a pair every other round trip, at most. */
@@ -208,6 +212,7 @@ static SELDOM u32 sender_plan(struct flower_sender *snd, u32 mss, struct flower_
 	sender_keep_report(&snd->control, &d->report);
 	snd->base_ms = d->report.base_ms;
 	snd->path = d->path;
+	snd->seen_pct = d->seen_pct;
 	snd->waits = d->waits;
 	snd->pairs = false;
 	snd->clocked_flight = U32_MAX;
@@ -242,7 +247,7 @@ static __always_inline void sender_allow_repairs(const struct flower_sender *snd
 static __always_inline void sender_follow_plan(const struct flower_sender *snd,
 					       struct sender_orders *o)
 {
-	o->needs_timer = !snd->clocked;
+	o->needs_timer = !snd->clocked || snd->is_held_back;
 	o->pacing_rate = snd->pacing_rate;
 	o->cwnd = snd->cwnd;
 }
@@ -283,6 +288,22 @@ static __always_inline void flower_sender_ack(struct flower_sender *snd, struct 
 	o->cwnd -= snd->pairs && s->in_flight % 2;
 	if (ack->unrepaired)
 		sender_allow_repairs(snd, ack, o);
+}
+
+/*
+ * Before it sends, if debt_has_news().  @look lacks only the rate.  Returns the pacing rate from
+ * now on, which needs the timer, or 0 if that of the last orders stands.
+ */
+static inline u64 flower_sender_look(struct flower_sender *snd, struct debt *debt,
+				     struct debt_look *look)
+{
+	u64 least = div_u64((u64)snd->least_flight_bytes * USEC_PER_SEC, snd->rtt_us ?: 1), rate;
+	bool was_held_back = snd->is_held_back;
+
+	look->rate = snd->pacing_rate ?: 1;
+	rate = min(max(debt_rate(debt, look), least), look->rate);
+	snd->is_held_back = debt->pays && debt->due_ns;
+	return was_held_back || snd->is_held_back ? rate : 0;
 }
 
 #endif /* FLOWER_SENDER_H */

@@ -43,6 +43,7 @@ struct flower_limits {
  * @false_alarms: in a row, up to FALSE_ALARMS
  * @failed_returns: to a shallow buffer, up to BACKOFFS_MAX
  * @is_held: another of those paths has the turn to come back
+ * @is_counted: someone is sending whom the path counts, and makes room for
  */
 struct flower_company {
 	u32	since_ms;
@@ -56,6 +57,7 @@ struct flower_company {
 	u8	false_alarms;
 	u8	failed_returns;
 	bool	is_held;
+	bool	is_counted;
 };
 
 /**

@@ -126,18 +126,24 @@ static inline u32 steer_speed_up(struct flower *f)
 	return full;
 }
 
-/* While people are about, behind a policer or in a thin buffer, part of the link stays free. */
+/*
+ * While people are about, behind a policer or in a thin buffer, part of the link stays free.  For
+ * those who are counted it is enough to keep no queue.
+ */
 static inline u32 steer_ceiling(const struct flower *f)
 {
 	u32 bdp;
 
-	if (!(f->company.headroom_ms | f->loss.thin_ms) || !f->model.packet_ns)
+	if (!(f->company.headroom_ms | f->loss.thin_ms | f->company.is_counted) ||
+	    !f->model.packet_ns)
 		return WINDOW_MAX;
 	bdp = model_bdp(&f->model);
 	if (flower_is_built(WITH_HEADROOM) && f->company.headroom_ms &&
 	    (f->loss.is_policed || bdp > HEADROOM_PACKETS * WINDOW_UNIT))
 		return percent_of(bdp, 100 - HEADROOM_PCT);
-	return f->loss.thin_ms && f->loss.buffer_us ? percent_of(bdp, THIN_PCT) : WINDOW_MAX;
+	if (f->loss.thin_ms && f->loss.buffer_us)
+		return percent_of(bdp, THIN_PCT);
+	return f->company.is_counted ? bdp : WINDOW_MAX;
 }
 
 /* What a round without an alarm teaches. */

@@ -20,6 +20,8 @@ static inline void path_share(struct flower_path *p, struct path_member *m,
 	const struct share_terms terms = {
 		.now_us		= s->now_us,
 		.window		= flower_window(&p->policy),
+		.spare		= scale(flower_window(&p->policy), SIGHT_SHARE_UNIT - p->sight.share,
+					SIGHT_SHARE_UNIT),
 		.base_us	= flower_base_us(&p->policy),
 		.trip_us	= path_trip_us(p, s),
 		.turn_window	= m->turn_window,
@@ -29,7 +31,7 @@ static inline void path_share(struct flower_path *p, struct path_member *m,
 	u8 role = me->role;
 
 	if (s->own_round_end) {
-		shares_serve(&p->shares, me, min(s->delivered - m->round_delivered, PACKETS_MAX));
+		shares_serve(&p->shares, me, member_round_packets(m, s));
 		shares_end_round(&p->shares, me, &terms);
 	}
 	if (s->is_drained)
@@ -43,6 +45,16 @@ static inline void path_share(struct flower_path *p, struct path_member *m,
 		      (me->role == ROLE_LIGHT && (me->window != window || s->is_drained));
 	if (p->speaker == m->id && path_lets_go(p, m))
 		p->speaker = 0;
+}
+
+/* Those who wait have their pauses from the shares, and a train must not be broken. */
+static inline void path_set_debt(const struct flower_path *p, struct path_member *m)
+{
+	const struct flower *f = &p->policy;
+
+	debt_set_terms(&m->debt, flower_packet_ns(f), flower_base_us(f),
+		       flower_alarm_us(f) / SIGHT_LEAST_PARTS);
+	m->debt.pays = p->sight.trust_ms && m->share.role != ROLE_WAITING && !flower_is_timing(f);
 }
 
 static inline void path_write_decision(const struct flower_path *p, const struct path_member *m,
@@ -60,6 +72,7 @@ static inline void path_write_decision(const struct flower_path *p, const struct
 	d->waits = m->share.role == ROLE_WAITING || flower_is_held(f);
 	d->train = is_train;
 	d->path = p->name;
+	d->seen_pct = sight_percent(&p->sight);
 	d->round_end = s->own_round_end;
 	d->round_timed &= s->own_round_end;
 	d->report.mode = peer_clock_mode(&m->one_way.clock);

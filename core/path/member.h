@@ -5,6 +5,7 @@
 
 #include "core/flower/one_way.h"
 #include "core/path/shares.h"
+#include "core/path/sight.h"
 
 /* After so many rounds in which its delay never matched the others', it is on another path. */
 #define STRANGER_ROUNDS	6
@@ -23,6 +24,7 @@ enum member_witness {
  * @round_delivered: its count of deliveries when its round began
  * @round_start_us: and the time
  * @share: its part of the window
+ * @debt: to the traffic that its host can see
  * @decided_for: its last decision stands until one of these changes
  * @decided_for.stretch: the reverse queue, in STRETCH_STEPs
  * @decided_for.mss: the size of packets
@@ -41,6 +43,7 @@ struct path_member {
 	u32		round_delivered;
 	u64		round_start_us;
 	struct share	share;
+	struct debt	debt;
 	struct {
 		u32	stretch;
 		u32	mss;
@@ -89,6 +92,17 @@ static inline void member_start_round(struct path_member *m, const struct flower
 	one_way_wear_down(&m->one_way, s, m->round_start_us);
 	m->round_start_us = s->now_us;
 	m->round_delivered = s->delivered;
+	debt_start_round(&m->debt);
+}
+
+static inline u32 member_round_packets(const struct path_member *m, const struct flower_sample *s)
+{
+	return min(s->delivered - m->round_delivered, PACKETS_MAX);
+}
+
+static inline u32 member_round_us(const struct path_member *m, const struct flower_sample *s)
+{
+	return min_t(u64, s->now_us - m->round_start_us, DELAY_MAX_US);
 }
 
 /* What its round has sent, as a window.  Pauses make that less than its flight. */
@@ -115,7 +129,8 @@ static inline void member_compare(struct path_member *m, bool agrees)
 static inline void member_end_round(struct path_member *m, const struct flower_sample *s,
 				    u32 base_us)
 {
-	m->share.used = member_used(m, s, base_us);
+	m->share.used = member_used(m, s, base_us) +
+			sight_forgone(&m->debt, m->share.window, member_round_us(m, s));
 	if (m->witness == WITNESS_DIFFERS) {
 		m->is_trusted = false;
 		m->strange_rounds = min(m->strange_rounds + 1, STRANGER_ROUNDS);

@@ -17,6 +17,7 @@
  * @edition: counts the changes that cannot wait for the end of a member's round
  * @decided_us: when a member last had a decision
  * @shares: the members
+ * @sight: what their host can count
  * @listed: in its host's census, for host.h
  * @turn_end_us: likewise: when its turn among the host's paths ends
  * @name: for users, from the id of its first member; 0 until it has had one
@@ -28,6 +29,7 @@ struct flower_path {
 	u32			edition;
 	u64			decided_us;
 	struct shares		shares;
+	struct sight		sight;
 	struct census_entry	listed;
 	u64			turn_end_us;
 	u16			name;
@@ -47,6 +49,8 @@ static inline u32 path_period_us(const struct flower_path *p, const struct flowe
 
 	if (window < pairs)
 		trip_us = min(scale(trip_us, pairs, window), trip_us + PAUSE_MAX_US);
+	if (p->sight.trust_ms)
+		trip_us += WATCH_PAUSE_US;
 	return 2 * trip_us + ACK_TIMER_US;
 }
 
@@ -124,7 +128,9 @@ static inline void path_merge(struct flower_path *p, const struct path_member *m
 		s->peak_flight = window / WINDOW_UNIT;
 		s->app_limited = false;
 	} else {
-		s->peak_flight += others->light.load / WINDOW_UNIT;
+		u32 forgone = sight_forgone(&m->debt, window, member_round_us(m, s));
+
+		s->peak_flight += (others->light.load + forgone) / WINDOW_UNIT;
 	}
 	s->others = others->busy.count + !!others->light.load + !!others->waiting.count;
 	s->stretch = m->one_way.stretch;

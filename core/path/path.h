@@ -32,10 +32,17 @@ static SELDOM void path_decide(struct flower_path *p, struct path_member *m,
 	if (s->own_round_end)
 		member_end_round(m, s, flower_base_us(f));
 	if (p->speaker == m->id) {
+		bool was_at_ease = flower_is_at_ease(f) && sight_would_notice(f);
+
 		path_merge(p, m, s);
 		p->edition += flower_decide(f, s);
+		if (was_at_ease && !flower_is_at_ease(f))
+			sight_take_alarm(&p->sight, &m->debt, f, s);
+		if (s->own_round_end)
+			sight_end_round(&p->sight, &m->debt, f, member_round_us(m, s));
 	}
 	path_share(p, m, s);
+	path_set_debt(p, m);
 	/* The policy judges a new phase by packets of its own. */
 	if (s->own_round_end || flower_round_start_us(f) == s->now_us)
 		member_start_round(m, s);
@@ -63,6 +70,8 @@ static __always_inline bool path_update(struct flower_path *p, struct path_membe
 	if (s->rtt_us)
 		s->delay_us = member_delay_us(m, s, flower_base_us(f) ?: s->rtt_us,
 					      flower_noise_us(f));
+	if (unlikely(m->debt.behind) && p->sight.trust_ms)
+		s->hidden_us = sight_explain(&p->sight, &m->debt, f, s);
 	p->delivered += s->acked;
 	s->path_delivered = p->delivered;
 	if (unlikely(p->speaker != m->id)) {

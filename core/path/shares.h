@@ -96,6 +96,7 @@ struct share {
  * struct share_terms - what there is to divide
  * @now_us: the time
  * @window: the path's
+ * @spare: the part of it that foreground traffic leaves
  * @base_us: which that is sent in
  * @trip_us: the latest round trip
  * @turn_window: there are as many turns as can have this much; 0 for just one
@@ -103,6 +104,7 @@ struct share {
 struct share_terms {
 	u64 now_us;
 	u32 window;
+	u32 spare;
 	u32 base_us;
 	u32 trip_us;
 	u32 turn_window;
@@ -198,7 +200,7 @@ static inline u32 shares_next_pair_us(struct shares *all, const struct share_ter
 	u32 others = all->waiting.count + all->busy.count;
 
 	all->pair_us = max(all->pair_us, t->now_us) +
-		       min(scale(t->base_us, WAITING_PARTS * WINDOW_PAIR, t->window),
+		       min(scale(t->base_us, WAITING_PARTS * WINDOW_PAIR, t->spare),
 			   PAUSE_MAX_US / max(others, 1U));
 	all->pair_us = min(all->pair_us, t->now_us + PAUSE_MAX_US);
 	return all->pair_us - t->now_us;

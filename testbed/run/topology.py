@@ -10,11 +10,13 @@ Other hosts stand beside ours, behind a switch at the router's `access`, so that
 share one delay line.  A flow with extra delay gets its ACKs through a lane: one more veth
 beside eth0, with its own delay line.  UDP flows and the probe leave through
 another, `paced`, which sends each packet at its appointed time.  It leads to eth0 if the
-bottleneck is there, or if the flow is to be seen beside background flows.
+bottleneck is there, or if the flow is to be seen beside background flows.  A bypass
+leads from `near` straight to the receiver.
 """
 
 import itertools
 
+from ..spec.bypass import bypasses
 from ..spec.scenario import DIRECTIONS, NODES, OUR_HOST, Conditions, Flow, Scenario
 from ..spec.units import PACKET_BYTES
 from . import qdiscs
@@ -46,6 +48,7 @@ class Topology:
         self.scenario = scenario
         self.timer_slack_s = timer_slack_s
         self.for_tools = for_tools
+        self.bypasses = bypasses(scenario.flows)
         self.others = sorted({flow.host for flow in scenario.flows} - {OUR_HOST})
         self.nodes = [*NODES, *([SWITCH] if self.others else []), *map(host_name, self.others)]
         self.creation = [f"netns add {node}" for node in self.nodes]
@@ -155,12 +158,27 @@ class Topology:
                 lines[key] = f"lane{len(lines)}"
                 self.add_veth(source.node, lines[key], router, lines[key])
             self.ip[router].append(f"{to_source} dev {lines[key]}")
-        if not flow.delayed_ack:
-            self.ip[sink.node].append(f"{to_source} dev eth0 quickack 1")
+        back = self.add_bypass(flow, source, sink) if flow.bypass_bps else "eth0"
+        if flow.bypass_bps or not flow.delayed_ack:
+            self.ip[sink.node].append(f"{to_source} dev {back} quickack {int(not flow.delayed_ack)}")
         options = "" if flow.slow_start else " ssthresh lock 2"
         options += f" initcwnd {flow.initial_window}" if flow.initial_window else ""
         if options:
             self.ip[source.node].append(f"{to_sink} dev eth0{options}")
+
+    def add_bypass(self, flow: Flow, source: End, sink: End) -> str:
+        """Returns the device for the ACKs, which go straight to the flow's host."""
+        number, link = self.bypasses[flow.group]
+        out, back = f"bypass{number}", f"back{number}-{source.number}"
+        if f"link set dev {out} up" not in self.ip[LEFT.router]:
+            self.add_veth(LEFT.router, out, sink.node, out)
+            self.tc[LEFT.router] += qdiscs.shaper(link, "forward", out, self.timer_slack_s)
+        if f"link set dev {back} up" not in self.ip[sink.node]:
+            self.add_veth(sink.node, back, source.node, back)
+            delay = qdiscs.delay_line(link.reverse, link.reverse.initial, back, 0, "add")
+            self.tc[sink.node].append(delay)
+        self.ip[LEFT.router].append(f"route add {sink.address} dev {out}")
+        return back
 
     def delays(self, direction: str, now: Conditions, verb: str) -> list[str]:
         return [

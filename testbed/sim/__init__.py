@@ -17,7 +17,8 @@ from ..run import plan, record
 from ..run.job import Job
 from ..run.qdiscs import NO_LIMIT
 from ..run.schedule import ns, schedule
-from ..spec.scenario import DIRECTIONS, Flow, Replay, Scenario
+from ..spec.bypass import bypasses
+from ..spec.scenario import DIRECTIONS, Flow, Link, Replay, Scenario
 
 CONTROLLERS = ("flower", "reno", "cubic", "bbr")
 QUEUE_LIMITS = {"fifo": NO_LIMIT, "netem": NO_LIMIT, "codel": 1000, "pie": 1000, "fq_codel": 10240}
@@ -68,16 +69,20 @@ def unmodelled(scenario: Scenario) -> Iterator[str]:
                 yield f"flow.{flow.group}.{key.removesuffix('_s')}"
 
 
-def link_lines(scenario: Scenario, direction: str, folder: Path) -> Iterator[str]:
-    way, reverse = scenario.link[direction], DIRECTIONS.index(direction)
-    path = folder / f"{direction}.schedule"
+def link_lines(
+    scenario: Scenario, number: int, link: Link, direction: str, folder: Path
+) -> Iterator[str]:
+    """`number` is 0 for the bottleneck, or that of a bypass."""
+    way, reverse = link[direction], 2 * number + DIRECTIONS.index(direction)
+    path = folder / f"{reverse}.schedule"
     size = path.write_bytes(schedule(way, way.replay or PLAIN_LINK, scenario.duration_s).packed)
     enter, leave = way.burst_loss_percent or (0, 0)
     yield plan.line(
         "link",
         **{"name": direction, "reverse": reverse, "schedule": path, "schedule_bytes": size},
         **{"queue": way.queue, "limit": way.buffer_packets or QUEUE_LIMITS[way.queue]},
-        **{"shaped": int(bool(way.initial.rate_bps)), "on_sender": int(way.on_sender)},
+        **{"shaped": int(bool(way.initial.rate_bps) and not number)},
+        **{"on_sender": int(way.on_sender)},
         **{"slot": ns(way.slot_s), "early": way.early_percent, "enter": enter, "leave": leave},
         **{"normal": int(way.jitter_shape == "normal"), "in_order": int(way.in_order)},
     )
@@ -89,11 +94,14 @@ def link_lines(scenario: Scenario, direction: str, folder: Path) -> Iterator[str
 def write_plan(scenario: Scenario, folder: Path) -> Path:
     target_us = 1000 * int(scenario.parameters.get(TARGET, DEFAULT_TARGET_MS))
     lines = [f"{plan.clock_line(scenario)}\ttarget_us={target_us}"]
-    lines += [line for way in DIRECTIONS for line in link_lines(scenario, way, folder)]
+    own_links = bypasses(scenario.flows)
+    for number, link in ((0, scenario.link), *own_links.values()):
+        for direction in DIRECTIONS:
+            lines += link_lines(scenario, number, link, direction, folder)
     lines += [plan.probe_line(scenario)] if scenario.probe_s else []
-    lines += [
-        f"{line}\ttimestamps={int(not scenario.sysctl)}" for line in plan.flow_lines(scenario)
-    ]
+    for flow, line in zip(scenario.flows, plan.flow_lines(scenario), strict=True):
+        number = own_links[flow.group][0] if flow.bypass_bps else 0
+        lines.append(f"{line}\ttimestamps={int(not scenario.sysctl)}\tlink={2 * number}")
     (folder / "plan").write_text("\n".join(lines), encoding="utf-8")
     return folder / "plan"
 

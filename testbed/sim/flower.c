@@ -10,6 +10,7 @@ struct flower_socket {
 	struct flower_sender	sender;
 	struct path_member	member;
 	struct flower_path	*path;
+	double			ordered_rate;
 };
 
 static void start(struct connection *c)
@@ -68,7 +69,7 @@ static void acked(struct connection *c, const struct news *news)
 	if (orders.round_end && fs->sender.control.state == FLOWER_YIELDING)
 		host_count(host_of(c), fs->path, ack.sample.now_us);
 	c->cwnd = orders.cwnd;
-	c->bytes_per_s = orders.needs_timer ? orders.pacing_rate : 0;
+	fs->ordered_rate = orders.needs_timer ? orders.pacing_rate : 0;
 	if (orders.pause_us)
 		c->next_send = max(c->next_send, now + orders.pause_us * NSEC_PER_USEC);
 	if (orders.trace && trace_log) {
@@ -90,11 +91,31 @@ static void lost(struct connection *c, enum tcp_state state)
 		control_on_timeout(control);
 }
 
+static void look(struct connection *c)
+{
+	struct flower_socket *fs = c->private;
+	struct debt_look look = {
+		.now_ns		= now,
+		.next_ns	= c->next_send,
+		.device		= 1,
+		.seen_bytes	= foreground_bytes[c->flow->source_node],
+		.sent		= c->sendings,
+		.mss		= MSS,
+		.is_queued	= c->queued,
+	};
+	u64 rate = 0;
+
+	if (debt_has_news(&fs->member.debt, look.seen_bytes, now))
+		rate = flower_sender_look(&fs->sender, &fs->member.debt, &look);
+	c->bytes_per_s = rate ?: fs->ordered_rate;
+}
+
 static void sending(struct connection *c)
 {
-	struct control *control = c->private;
+	struct flower_socket *fs = c->private;
+	struct control *control = &fs->sender.control;
 
-	if (control_on_idle(control, (now - c->last_send) / rto_of(c)))
+	if (!fs->sender.is_held_back && control_on_idle(control, (now - c->last_send) / rto_of(c)))
 		c->cwnd = fmin(c->cwnd, window_packets(control));
 }
 
@@ -106,4 +127,4 @@ static void end(struct connection *c)
 		path_leave(fs->path, &fs->member);
 }
 
-const struct controller flower = { "flower", start, acked, lost, sending, end };
+const struct controller flower = { "flower", start, acked, lost, sending, end, look };

@@ -3,6 +3,8 @@
 #include "sim.h"
 #include "testbed/link/replay.h"
 
+#define MAX_BYPASSES	16	/* as in spec/bypass.py */
+
 struct link {
 	struct queue *queue;
 	struct replay replay;
@@ -22,7 +24,7 @@ struct conditions {
 	double loss;
 };
 
-static struct link links[2];
+static struct link links[2 * (1 + MAX_BYPASSES)];
 static struct packet *spare_packets;
 
 static void fifo_insert(struct fifo *fifo, struct packet *after, struct packet *packet)

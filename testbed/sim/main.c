@@ -4,6 +4,9 @@
 
 #define MAX_TIMERS	131072		/* four for each connection, and the link's */
 #define UDP_HEADER	28
+#define ETHERNET_BYTES	14
+#define MAX_NODES	128		/* the dumbbell's, and the hosts beside it */
+#define TOS_LE		4
 
 struct sampled {
 	struct sampled *next;
@@ -13,10 +16,11 @@ struct sampled {
 
 struct datagrams {
 	struct timer timer;
-	long id, direction, stop, gap, frame, payload, received;
+	long id, direction, stop, gap, frame, payload, received, node;
+	bool is_foreground;
 };
 
-long now, target_us;
+long now, target_us, foreground_bytes[MAX_NODES];
 FILE *trace_log;
 
 static struct timer *heap[MAX_TIMERS], sampler;
@@ -64,6 +68,17 @@ double dice(void)
 	return drand48();
 }
 
+void count_foreground(long node, long bytes)
+{
+	foreground_bytes[node] += bytes + ETHERNET_BYTES;
+}
+
+/* Does the flow in this line of the plan lack the mark of background traffic? */
+bool is_unmarked(void)
+{
+	return plan_number("tos") != TOS_LE;
+}
+
 void on_each_sample(void (*sample)(void *owner), void *owner)
 {
 	struct sampled *entry = allocate(sizeof(*entry));
@@ -102,6 +117,8 @@ static void send_frame(struct timer *timer)
 {
 	struct datagrams *flow = task_owner(timer, struct datagrams, timer);
 
+	for (int i = 0; i < flow->frame && flow->is_foreground; i++)
+		count_foreground(flow->node, flow->payload + UDP_HEADER);
 	for (int i = 0; i < flow->frame; i++)
 		transmit(flow->direction, (struct packet){
 			.arrive = datagram_arrives, .owner = flow, .flow = flow->id,
@@ -124,7 +141,7 @@ static struct datagrams *add_datagrams(struct datagrams settings, long start)
 	struct datagrams *flow = allocate(sizeof(*flow));
 
 	*flow = settings;
-	flow->direction = plan_number("reverse");
+	flow->direction += plan_number("reverse");
 	flow->gap = plan_number("gap");
 	flow->timer.fire = send_frame;
 	set_timer(&flow->timer, start);
@@ -136,6 +153,8 @@ void add_udp(void)
 	struct datagrams flow = {
 		.id = plan_number("id"), .stop = plan_number("stop"),
 		.frame = plan_number("frame"), .payload = plan_number("payload"),
+		.direction = plan_number("link"),
+		.node = plan_number("source_node"), .is_foreground = is_unmarked(),
 	};
 
 	on_each_sample(sample_udp, add_datagrams(flow, plan_number("start")));

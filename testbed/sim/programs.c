@@ -106,7 +106,7 @@ void add_tcp(void)
 
 	*flow = (struct flow) {
 		.timer.fire = on_time, .reader.fire = read_slowly,
-		.id = plan_number("id"), .direction = plan_number("reverse"),
+		.id = plan_number("id"), .direction = plan_number("link") + plan_number("reverse"),
 		.start = plan_number("start"), .stop = plan_number("stop"),
 		.size = plan_number("size"), .chunk = plan_number("chunk"),
 		.pause = plan_number("pause"), .every = plan_number("every"),
@@ -114,10 +114,12 @@ void add_tcp(void)
 		.greetings = plan_number("greetings"), .greeting = plan_number("greeting"),
 		.apart = plan_number("apart"), .fetch = plan_number("fetch"),
 		.source = plan_text("source"), .sink = plan_text("sink"),
+		.source_node = plan_number("source_node"), .sink_node = plan_number("sink_node"),
 		.timestamps = plan_number("timestamps"), .is_download = *plan_text("receiver"),
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(controllers); i++)
 		if (!strcmp(controllers[i]->name, plan_text("cc")))
 			flow->controller = controllers[i];
+	flow->is_foreground = flow->controller != &flower && !flow->is_download && is_unmarked();
 	set_timer(&flow->timer, flow->start);
 }

@@ -47,8 +47,11 @@ extern long target_us;
 void set_timer(struct timer *timer, long due);
 void on_each_sample(void (*sample)(void *owner), void *owner);
 double dice(void);
+extern long foreground_bytes[];		/* that each node has sent */
+void count_foreground(long node, long bytes);
+bool is_unmarked(void);
 
-/* link.c; direction 0 is forward */
+/* link.c; direction 0 is forward and 1 reverse, and each bypass has two more */
 void add_link(void);
 void add_conditions(void);
 void transmit(int direction, struct packet packet);

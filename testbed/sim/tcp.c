@@ -21,6 +21,9 @@ static void send_packet(struct connection *c, bool is_data, void (*arrive)(struc
 {
 	int direction = c->direction ^ !is_data;
 
+	if (c->flow->is_foreground)
+		count_foreground(is_data ? c->flow->source_node : c->flow->sink_node,
+				 bytes + HEADER_BYTES);
 	transmit(direction, (struct packet){
 		.arrive = arrive, .owner = c, .flow = c->id, .bytes = bytes + HEADER_BYTES,
 		.number = number, .stamp = now,
@@ -143,6 +146,8 @@ static void send_one(struct connection *c)
 
 void send_data(struct connection *c)
 {
+	if (c->is_open && c->controller->look)
+		c->controller->look(c);
 	if (c->is_open && !c->in_flight && c->unsent)
 		c->controller->sending(c);
 	while (c->is_open && (c->lost || has_new_data(c))) {

@@ -66,6 +66,7 @@ struct controller {
 	void (*lost)(struct connection *c, enum tcp_state state);
 	void (*sending)(struct connection *c);		/* with nothing in flight */
 	void (*end)(struct connection *c);
+	void (*look)(struct connection *c);		/* before it may send */
 };
 
 struct flow {
@@ -74,8 +75,9 @@ struct flow {
 	const struct controller *controller;
 	long id, direction, start, stop, size, chunk, pause, every, window, read_every;
 	long greetings, greeting, apart, greeted, released, chunks;
+	long source_node, sink_node;
 	const char *source, *sink;
-	bool fetch, timestamps, is_download;
+	bool fetch, timestamps, is_download, is_foreground;
 };
 
 /* tcp.c */

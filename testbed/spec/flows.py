@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from . import fields
 from .arrivals import arrivals
+from .bypass import MAX_BYPASSES, with_bypass
 from .fields import Table
 from .hosts import with_hosts
 from .scenario import DIRECTIONS, Flow, Link
@@ -17,7 +18,7 @@ from .units import DELAY, INTERVAL, PACKET_BYTES, RATE, SHARE, SIZE, TIME, secon
 MAX_FLOWS = 1000
 MAX_CONNECTIONS = 20_000  # with those of pages and files; as in traffic/tcp.c
 MAX_AT_ONCE = 200
-COMMON_KEYS = "name kind direction start stop count stagger start_jitter dscp host"
+COMMON_KEYS = "name kind direction start stop count stagger start_jitter dscp host bypass"
 TCP_KEYS = (
     "cc receiver peer extra_delay delayed_ack slow_start initial_window receive_window read_every"
 )
@@ -45,9 +46,11 @@ def parse_flows(top: Table, link: Link, duration_s: float, seed: int) -> tuple[F
     table_of: dict[str, Table] = {}
     listed = 0
     for table in tables:
-        first = parse_flow(table, link, duration_s)
+        first = with_bypass(table, parse_flow(table, link, duration_s), link)
         first = replace(first, group=group_name(table, first, table_of))
         table_of[first.group] = table
+        if first.bypass_bps and sum("bypass" in each for each in table_of.values()) > MAX_BYPASSES:
+            table.fail("bypass", f"that makes over {MAX_BYPASSES} of them: use fewer")
         listed += count_of(table)
         if listed > MAX_FLOWS:
             table.fail("count", f"that makes over {MAX_FLOWS} flows in all: use fewer")

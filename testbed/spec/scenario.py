@@ -153,6 +153,8 @@ class Flow:
     receiver: str = ""  # the controller that steers the advertised window
     host: int = OUR_HOST  # at the scenario's home; above OTHER_HOST, one of its own
     has_own_peer: bool = False  # the rest of its group goes to other addresses
+    bypass_bps: float = 0  # above 0: its group has a link of its own
+    bypass_rtt_s: float = 0
 
     @property
     def is_background(self) -> bool:

@@ -10,7 +10,9 @@ APART(alive_upload_round, (struct alive_upload *a, const struct alive_stream *s)
 APART(alive_unsent_bytes, (u64 rate), (rate), true)
 #define alive_unsent_bytes alive_unsent_bytes_apart
 
+#include "bpf/lookouts.h"
 #include "kernel/flower_alive.h"
+#include "kernel/flower_sight.h"
 #include "upload.h"
 
 /* For the whole host, in two megabytes. */
@@ -162,9 +164,13 @@ SEC("struct_ops/flower_min_tso")
 u32 flower_min_tso(u64 *parameters)
 {
 	struct sock *sk = (void *)parameters[0];
+	struct upload *u = bpf_sk_storage_get(&uploads, sk, NULL, 0);
 	u32 least_segs = pacer_before_sending(sk);
+	u64 rate = u ? flower_look_out(sk, &u->member.debt) : 0;
 
-	return loaded(has_tso_segs) ? tcp_tso_autosize(sk, least_segs) : least_segs;
+	if (rate)
+		pacer_slow_down(sk, rate);
+	return loaded(has_tso_segs) ? cc_burst_segs(sk, least_segs) : least_segs;
 }
 
 SEC("struct_ops/flower_ssthresh")
@@ -189,7 +195,7 @@ SEC("struct_ops/flower_event")
 void flower_event(u64 *parameters)
 {
 	if (loaded(has_tx_start) || (u32)parameters[1] == CA_EVENT_TX_START)
-		cc_restart_after_idle((void *)parameters[0]);
+		flower_restart_after_idle((void *)parameters[0]);
 }
 
 #define FLOWER_OPS(its_name) {				\

@@ -65,12 +65,16 @@ static int open_background_socket(const struct policy *policy, int family)
 	return sock;
 }
 
+/* It stands for another host, whose traffic flower can only infer. */
 static int open_cubic_socket(int family)
 {
+	const int priority = FLOWER_PRIORITY_UNSEEN;
 	int sock = socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
 	if (sock < 0 || setsockopt(sock, IPPROTO_TCP, TCP_CONGESTION, "cubic", strlen("cubic")))
 		return fail("cannot open a socket with CUBIC: %s", strerror(errno));
+	if (setsockopt(sock, SOL_SOCKET, SO_PRIORITY, &priority, sizeof(priority)))
+		return fail("cannot set a socket's priority: %s", strerror(errno));
 	return sock;
 }
 

@@ -97,6 +97,18 @@ APART_VOID(shares_advance, (struct shares *all, u64 now_us, u32 us), (all, now_u
 APART_VOID(shares_withdraw, (struct shares *all, struct share *me), (all, me), all && me)
 #define shares_withdraw shares_withdraw_apart
 
+#include "core/path/sight.h"
+
+APART(sight_explain, (struct sight *g, const struct debt *d, const struct flower *f,
+		      struct flower_sample *s), (g, d, f, s), g && d && f && s)
+#define sight_explain sight_explain_apart
+APART_VOID(sight_end_round, (struct sight *g, const struct debt *d, struct flower *f, u32 us),
+	   (g, d, f, us), g && d && f)
+#define sight_end_round sight_end_round_apart
+APART_VOID(sight_take_alarm, (struct sight *g, const struct debt *d, struct flower *f,
+			      const struct flower_sample *s), (g, d, f, s), g && d && f && s)
+#define sight_take_alarm sight_take_alarm_apart
+
 #include "core/path/merge.h"
 
 APART(path_hears, (struct flower_path *p, struct path_member *m,
@@ -111,6 +123,8 @@ APART_VOID(path_merge, (struct flower_path *p, const struct path_member *m,
 APART_VOID(path_share, (struct flower_path *p, struct path_member *m,
 			const struct flower_sample *s), (p, m, s), p && m && s)
 #define path_share path_share_apart
+APART_VOID(path_set_debt, (const struct flower_path *p, struct path_member *m), (p, m), p && m)
+#define path_set_debt path_set_debt_apart
 APART_VOID(path_write_decision, (const struct flower_path *p, const struct path_member *m,
 				 const struct flower_sample *s, struct flower_decision *d),
 	   (p, m, s, d), p && m && s && d)

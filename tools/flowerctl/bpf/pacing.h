@@ -132,6 +132,15 @@ static __always_inline u32 pacer_before_sending(struct sock *sk)
 	return 1;
 }
 
+/* After pacer_before_sending(): pace at @rate, unless a pause is being made. */
+static __always_inline void pacer_slow_down(struct sock *sk, u64 rate)
+{
+	struct pacer *p = inet_csk_ca(sk);
+
+	cc_set_rate(sk, p->spacing_us ? min_t(u64, rate, sk->sk_pacing_rate) : rate);
+	pacer_choose_timer(sk, p, true);
+}
+
 /* The stack would keep our pacing for the socket's next controller. */
 static __always_inline void pacer_release(struct sock *sk)
 {

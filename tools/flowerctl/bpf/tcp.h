@@ -37,6 +37,17 @@ struct net {
 	u64 net_cookie;
 };
 
+struct net_device {
+	int	ifindex;
+	struct {
+		struct net *net;
+	} nd_net;
+};
+
+struct dst_entry {
+	struct net_device *dev;
+};
+
 struct sock {
 	struct sock_common {
 		u32	skc_daddr, skc_rcv_saddr;
@@ -52,6 +63,12 @@ struct sock {
 			struct net *net;
 		} skc_net;
 	} __sk_common;
+	struct dst_entry *sk_dst_cache;
+	struct {
+		struct {
+			int counter;
+		} refs;
+	} sk_wmem_alloc;
 	unsigned long	sk_pacing_rate;
 	unsigned long	sk_max_pacing_rate;
 	u32		sk_pacing_status;
@@ -60,6 +77,9 @@ struct sock {
 };
 
 struct inet_connection_sock {
+	const struct tcp_congestion_ops___kernel {
+		char name[16];
+	} *icsk_ca_ops;
 	u32	icsk_rto;
 	u8	icsk_ca_state:5;
 	u64	icsk_ca_priv[ICSK_CA_PRIV_SIZE / sizeof(u64)];
@@ -110,9 +130,6 @@ struct later_callbacks {
 	u8	cwnd_event_tx_start;
 };
 
-/* BPF reads and writes a field once anyway. */
-#define READ_ONCE(field)		(field)
-#define WRITE_ONCE(field, value)	((field) = (value))
 #define clamp(value, least, most)	clamp_t(u32, value, least, most)
 #define after(seq, other)		((s32)((seq) - (other)) > 0)
 #define __force
@@ -120,6 +137,7 @@ struct later_callbacks {
 
 #define sk_state			__sk_common.skc_state
 #define sock_net(sk)			((sk)->__sk_common.skc_net.net)
+#define sk_wmem_alloc_get(sk)		((sk)->sk_wmem_alloc.refs.counter - 1)
 #define inet_csk(sk)			((struct inet_connection_sock *)(sk))
 #define inet_csk_ca(sk)			((void *)inet_csk(sk)->icsk_ca_priv)
 #define tcp_sk(sk)			((struct tcp_sock *)(sk))
@@ -161,16 +179,12 @@ static inline void cc_limit_pieces(struct sock *sk, bool is_small)
 {
 }
 
-/* What the stack's function of this name would choose: a millisecond, and more on a short path. */
-static inline u32 tcp_tso_autosize(const struct sock *sk, u32 least_segs)
+/* 0 if it has no route at the moment. */
+static inline u32 cc_route_ifindex(const struct sock *sk)
 {
-	u32 distance = tcp_min_rtt(tcp_sk(sk)) >> sock_net(sk)->ipv4.sysctl_tcp_tso_rtt_log;
-	u64 bytes = sk->sk_pacing_rate >> sk->sk_pacing_shift;
+	const struct dst_entry *dst = sk->sk_dst_cache;
 
-	if (distance < 32)
-		bytes += sk->sk_gso_max_size >> distance;
-	return max_t(u32, min_t(u64, bytes, sk->sk_gso_max_size) / tcp_sk(sk)->mss_cache,
-		     least_segs);
+	return dst ? dst->dev->ifindex : 0;
 }
 
 #endif /* BPF_TCP_H */

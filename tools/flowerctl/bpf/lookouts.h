@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The lookouts in BPF, which send.bpf.c and sight.bpf.c share: the counterpart of the module's. */
+#ifndef BPF_LOOKOUTS_H
+#define BPF_LOOKOUTS_H
+
+#include "tcp.h"
+#include "core/path/lookout.h"
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, LOOKOUTS);
+	__type(key, u32);
+	__type(value, struct lookout);
+} lookouts SEC(".maps");
+
+static __always_inline struct lookout *lookout_of(u64 device)
+{
+	u32 index = lookout_index(device);
+
+	return bpf_map_lookup_elem(&lookouts, &index);
+}
+
+#endif /* BPF_LOOKOUTS_H */
