@@ -71,22 +71,17 @@ static inline bool flower_is_steering(const struct flower *f)
 	return f->phase == PHASE_STEER && f->phase_rounds;
 }
 
-static inline bool flower_finds_link_full(const struct flower *f)
-{
-	return f->state == FLOWER_HOLDING;
-}
-
 static inline bool flower_is_policed(const struct flower *f)
 {
 	return f->loss.is_policed;
 }
 
-/* How much of the link's time our last round took, in each @us. */
-static inline u32 flower_load_us(const struct flower *f, u32 us)
+/* The part of a link of @packet_ns a packet that the last round took, where all is @unit. */
+static inline u32 flower_load(const struct flower *f, u32 packet_ns, u32 unit)
 {
 	const struct flower_summary *sum = &f->model.summary;
 
-	return scale(scale(sum->packets, f->model.packet_ns, MILLI), us, sum->elapsed_us);
+	return scale(scale(sum->packets, packet_ns, MILLI), unit, sum->elapsed_us);
 }
 
 static inline u64 flower_round_start_us(const struct flower *f)
@@ -123,16 +118,21 @@ static inline void flower_set_crowd(struct flower *f, u32 paths, bool is_held)
 	f->company.is_held = is_held;
 }
 
-/* With @is_counted, the path makes room for someone's traffic out of our window. */
+/* The path knows the link's time per packet better than we could measure it now. */
+static inline void flower_set_packet_ns(struct flower *f, u32 packet_ns)
+{
+	f->model.packet_ns = packet_ns ?: f->model.packet_ns;
+}
+
+/* With @is_counted, the path makes room out of our window for traffic that it counts. */
 static inline void flower_set_counted(struct flower *f, bool is_counted)
 {
 	f->company.is_counted = is_counted;
 }
 
-/* The path no longer does, so go on from what was left of the window without @forgone. */
-static inline void flower_stop_counting(struct flower *f, u32 forgone)
+/* It no longer does, though the traffic goes on.  @forgone is the part that that had. */
+static inline void flower_give_up(struct flower *f, u32 forgone)
 {
-	f->company.is_counted = false;
 	f->window = max(less_or_zero(f->window, forgone), min(f->window, WINDOW_INITIAL));
 	f->climb.renewed = f->window;
 	f->climb.boost = 0;

@@ -283,6 +283,9 @@ static inline void flower_set_limits(struct flower *f, u32 limit_us, u32 window)
 		      percent_of(model_noise_us(m), ALARM_NOISE_PCT);
 	if (!buffer_us || l->alarm_us < buffer_us / 2)
 		l->alarm_us += packet_us * (1 + min_t(u32, f->company.others, ALARM_OTHERS));
+	/* However shallow the buffer, the pair of one who waits must be no alarm. */
+	else if (f->company.others)
+		l->alarm_us += SPARE_PACKETS * packet_us;
 	m->noise.packets_us = packet_us;
 	if (lack)
 		m->noise.packets_us += scale(packet_us, lack * NOISE_CROWD_PACKETS, LACK_UNIT);

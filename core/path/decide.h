@@ -20,8 +20,8 @@ static inline void path_share(struct flower_path *p, struct path_member *m,
 	const struct share_terms terms = {
 		.now_us		= s->now_us,
 		.window		= flower_window(&p->policy),
-		.spare		= scale(flower_window(&p->policy), SIGHT_SHARE_UNIT - p->sight.share,
-					SIGHT_SHARE_UNIT),
+		.spare		= scale(flower_window(&p->policy), SIGHT_UNIT - p->sight.share,
+					SIGHT_UNIT),
 		.base_us	= flower_base_us(&p->policy),
 		.trip_us	= path_trip_us(p, s),
 		.turn_window	= m->turn_window,
@@ -52,7 +52,7 @@ static inline void path_set_debt(const struct flower_path *p, struct path_member
 {
 	const struct flower *f = &p->policy;
 
-	debt_set_terms(&m->debt, flower_packet_ns(f), flower_base_us(f),
+	debt_set_terms(&m->debt, p->sight.packet_ns, flower_base_us(f),
 		       flower_alarm_us(f) / SIGHT_LEAST_PARTS);
 	m->debt.pays = p->sight.trust_ms && m->share.role != ROLE_WAITING && !flower_is_timing(f);
 }

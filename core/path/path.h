@@ -32,7 +32,7 @@ static SELDOM void path_decide(struct flower_path *p, struct path_member *m,
 	if (s->own_round_end)
 		member_end_round(m, s, flower_base_us(f));
 	if (p->speaker == m->id) {
-		bool was_at_ease = flower_is_at_ease(f) && sight_would_notice(f);
+		bool was_at_ease = flower_is_at_ease(f);
 
 		path_merge(p, m, s);
 		p->edition += flower_decide(f, s);

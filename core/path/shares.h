@@ -38,6 +38,8 @@
 #define TURN_ROUNDS		4
 /* Those who wait have this part of the window among them, to ask for their turns with. */
 #define WAITING_PARTS		32
+/* Nobody is called while foreground traffic leaves less than this part of it. */
+#define CALL_SPARE_PARTS	2
 /* Each of them is heard within the longest pause and a long round trip. */
 #define WAITING_PERIOD_US	(PAUSE_MAX_US + 2 * USEC_PER_SEC)
 
@@ -184,6 +186,7 @@ static inline bool shares_call(struct shares *all, const struct share *me,
 
 	all->most_owed = max_t(s32, all->most_owed, owed);
 	if (all->busy.count > turns || t->window < WINDOW_PAIR ||
+	    t->spare < t->window / CALL_SPARE_PARTS ||
 	    t->now_us < all->called_us + shares_turn_us(all, t) * 5 / 4 / turns)
 		return false;
 	/* Whoever is owed most may have gone. */

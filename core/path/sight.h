@@ -4,13 +4,14 @@
  * It may go to a local network, or to a client with a link of its own.  So a count is believed
  * only while the path bears it out:
  *
- *	             an alarm, from packets that were sent behind it
- *	   DOUBTED ---------------------------------------------------> BELIEVED
- *	           <---------------------------------------------------
- *	             the link could not carry it, or its trust is spent
+ *	              it raises an alarm, displaces us, or gives way to us
+ *	   DOUBTED -----------------------------------------------------------> BELIEVED
+ *	           <-----------------------------------------------------------
+ *	            the link could not carry it, it is steady, or trust is spent
  *
  * While it is doubted, flower is as it would be without it.  While it is believed, members pay
- * their debts (debt.h), and the policy hears only the delay that those do not explain.
+ * their debts (debt.h), the policy keeps no queue, and hears only the delay that the debts do
+ * not explain.
  */
 #ifndef PATH_SIGHT_H
 #define PATH_SIGHT_H
@@ -18,62 +19,80 @@
 #include "core/flower/flower.h"
 #include "core/path/debt.h"
 
+/* Parts of the link's time are kept to a thousandth. */
+#define SIGHT_UNIT		1024
+/* A count below this is chatter. */
+#define SIGHT_FAINT		(SIGHT_UNIT / 64)
+/* One below this is lost in the error of the link's rate. */
+#define SIGHT_TELLING		(SIGHT_UNIT / 8)
+/* With less than this, our packets would get through whichever way the count goes. */
+#define SIGHT_ROOM		(SIGHT_UNIT / 4)
+/* A count that leaves less room is someone who takes all that there is. */
+#define SIGHT_FULL		(SIGHT_UNIT - SIGHT_ROOM)
+/* The share is the mean over about a piece of a video. */
+#define SIGHT_SHARE_MS		4000
+
 /*
  * Giving way spends trust, and a queue behind the count restores it.  A policer or a per-flow
- * queue shows none, so there the count has to raise an alarm again, after longer each time.
+ * queue shows none, so there the count must be borne out again from time to time.
  */
-#define SIGHT_TRUST_MS		8000
-#define SIGHT_TRUST_GROWTH	4
-#define SIGHT_TRUST_MAX_MS	128000
-/* Each round that refutes the count is a doubt, and each alarm that bears it out settles one. */
+#define SIGHT_TRUST_MS		16000
+/* A queue restores it this much faster, and a count that just fills the link spends it slower. */
+#define SIGHT_TRUST_PACE	4
+/* The policy serves steady traffic as well, and it finds out if the link has become faster. */
+#define SIGHT_STEADY_MS		8000
+
+/* Each round that refutes the count is a doubt, and each that bears it out settles one. */
 #define SIGHT_DOUBTS_MAX	8
+/* So does a silence of this long: what comes next may be other traffic. */
+#define SIGHT_SETTLE_MS		4000
 /* A policer's bucket lets too much pass for about so many rounds. */
 #define SIGHT_DOUBTS_BUCKET	4
-/* So does a silence of the count for this long: what comes next is other traffic. */
-#define SIGHT_SETTLE_MS		4000
-/* Traffic that takes between this part of the link and all but that... */
-#define SIGHT_FAINT_PARTS	64
-#define SIGHT_ROOM_PARTS	4
-/*
- * ...for so long, and makes no queue, is left to the policy.  That serves it as well, and finds
- * out if the link has become faster.
- */
-#define SIGHT_STEADY_MS		8000
-/* A debt of this part of an alarm, on top of our own queue, can raise one. */
-#define SIGHT_LEAST_PARTS	4
-/* A smaller part of the link is lost in the error of its rate. */
-#define SIGHT_TELLING_PARTS	8
-/* The count and our own packets fill the link, to within this part of the count. */
-#define SIGHT_FIT_PARTS		4
+
 /* The link may be this much faster than we think... */
 #define SIGHT_CAPACITY_PCT	125
 /* ...and a sender that is starting overshoots it by less than so many round trips, or this. */
 #define SIGHT_EXCESS_ROUNDS	4
 #define SIGHT_EXCESS_US		1000000
-/* The share is the mean over about a piece of a video. */
-#define SIGHT_SHARE_MS		4000
-#define SIGHT_SHARE_UNIT	1024
+/* A debt of this part of an alarm, on top of our own queue, can raise one. */
+#define SIGHT_LEAST_PARTS	4
 
 /**
  * struct sight - zero at first
+ * @packet_ns: the link's time per packet, from when the count could not spoil the measurement
  * @trust_ms: for how much of the link's time the count is still believed
- * @granted_ms: what that was when it was last borne out; 0 if it has since been refuted
- * @excess_us: how far the count is beyond what the link can carry
- * @steady_ms: for how long it has been steady
- * @quiet_ms: or silent, since a doubt was last settled
+ * @excess_us: how far it is beyond what the link can carry
+ * @steady_ms: while believed, for how long it has left room and made no queue
+ * @quiet_ms: while doubted, for how long it has been faint
  * @queued: in this round, the delays behind it that showed a queue, less those that did not
- * @share: the part of the link that we have lately left to it, in SIGHT_SHARE_UNITs
+ * @share: the part of the link that we have lately left to it
+ * @tested: that share when its trust ran out, if it filled the link and still may; or 0
  * @doubts: up to SIGHT_DOUBTS_MAX
  */
 struct sight {
+	u32	packet_ns;
 	u32	trust_ms;
-	u32	granted_ms;
 	u32	excess_us;
 	u32	steady_ms;
 	u32	quiet_ms;
 	s32	queued;
 	u16	share;
+	u16	tested;
 	u8	doubts;
+};
+
+/**
+ * struct sight_round - a round that has ended; all but the time in SIGHT_UNITs
+ * @elapsed_ms: how long it took; at least 1
+ * @own: what the path delivered
+ * @seen: what was counted
+ * @met: and what was in the round before, when our packets were sent
+ */
+struct sight_round {
+	u32	elapsed_ms;
+	u32	own;
+	u32	seen;
+	u32	met;
 };
 
 static inline bool sight_was_behind(const struct debt *d, const struct flower_sample *s)
@@ -83,7 +102,7 @@ static inline bool sight_was_behind(const struct debt *d, const struct flower_sa
 
 /*
  * Of a delay behind a believed count, anything up to the debt may be the others' queue.  The
- * policy gets the value that changes least: its target, if that fits.  Returns what is taken off.
+ * policy gets the value that changes least: its aim, if that fits.  Returns what is taken off.
  */
 static inline u32 sight_explain(struct sight *g, const struct debt *d, const struct flower *f,
 				struct flower_sample *s)
@@ -92,18 +111,14 @@ static inline u32 sight_explain(struct sight *g, const struct debt *d, const str
 
 	if (!s->rtt_us || flower_is_timing(f) || !sight_was_behind(d, s))
 		return 0;
-	hidden_us = less_or_zero(s->delay_us, flower_aim_us(f));
-	hidden_us = min(hidden_us, max(d->peak_us, d->last_peak_us) + timer_us);
-	if (s->acked >= 2 || hidden_us > timer_us)
-		g->queued += hidden_us > timer_us + flower_noise_us(f) ? 1 : -1;
+	hidden_us = min(less_or_zero(s->delay_us, flower_aim_us(f)),
+			max(d->peak_us, d->last_peak_us) + timer_us);
+	if (hidden_us > timer_us + flower_noise_us(f))
+		g->queued++;
+	else if (!timer_us)
+		g->queued--;
 	s->delay_us -= hidden_us;
 	return hidden_us;
-}
-
-/* With little of the link, our packets would get through whichever way the count goes. */
-static inline bool sight_would_notice(const struct flower *f)
-{
-	return flower_load_us(f, SIGHT_SHARE_UNIT) > SIGHT_SHARE_UNIT / SIGHT_ROOM_PARTS;
 }
 
 static inline void sight_bear_out(struct sight *g, struct flower *f)
@@ -114,11 +129,10 @@ static inline void sight_bear_out(struct sight *g, struct flower *f)
 		g->doubts--;
 		return;
 	}
-	g->doubts = 0;
-	g->granted_ms = clamp_t(u32, SIGHT_TRUST_GROWTH * g->granted_ms, SIGHT_TRUST_MS,
-				SIGHT_TRUST_MAX_MS);
-	g->trust_ms = g->granted_ms;
+	g->trust_ms = SIGHT_TRUST_MS;
 	g->steady_ms = 0;
+	g->tested = 0;
+	g->doubts = 0;
 	flower_set_counted(f, true);
 }
 
@@ -126,8 +140,102 @@ static inline void sight_bear_out(struct sight *g, struct flower *f)
 static inline void sight_take_alarm(struct sight *g, const struct debt *d, struct flower *f,
 				    const struct flower_sample *s)
 {
-	if (sight_was_behind(d, s))
+	u32 own = flower_load(f, g->packet_ns, SIGHT_UNIT);
+
+	if (sight_was_behind(d, s) && own > (g->tested ? SIGHT_TELLING : SIGHT_ROOM))
 		sight_bear_out(g, f);
+}
+
+/* A round in which the count was believed. */
+static inline void sight_spend(struct sight *g, struct flower *f, const struct sight_round *r)
+{
+	u32 spent_ms = scale(r->elapsed_ms, r->seen, SIGHT_UNIT);
+
+	if (g->share > SIGHT_FULL)
+		spent_ms /= SIGHT_TRUST_PACE;
+	if (g->queued > 0)
+		g->trust_ms = min(g->trust_ms + SIGHT_TRUST_PACE * r->elapsed_ms, SIGHT_TRUST_MS);
+	else
+		g->trust_ms = less_or_zero(g->trust_ms, spent_ms ?: r->seen > SIGHT_FAINT);
+	if (r->seen > SIGHT_FAINT && r->seen < SIGHT_FULL && g->queued <= 0)
+		g->steady_ms += r->elapsed_ms;
+	else
+		g->steady_ms = 0;
+	g->queued = 0;
+
+	if (!g->trust_ms || g->steady_ms > SIGHT_STEADY_MS) {
+		g->trust_ms = 0;
+		g->tested = g->share > SIGHT_FULL ? g->share : 0;
+		flower_give_up(f, scale(flower_window(f), g->share, SIGHT_UNIT));
+	}
+}
+
+/*
+ * Two bottlenecks raise no alarm.  On our own interface the stack lets no socket queue enough,
+ * but the count takes the place of our packets.  Under a per-flow queue, ours take its place.
+ */
+static inline bool sight_shares_link(const struct sight *g, const struct debt *d,
+				     const struct sight_round *r)
+{
+	u32 least = min(r->seen, r->met);
+
+	if (least < SIGHT_TELLING || r->own < SIGHT_ROOM)
+		return false;
+	if (!d->was_free && distance(r->own + least, SIGHT_UNIT) < least / 4)
+		return true;
+	return max(r->seen, r->met) + r->own / 2 < g->tested;
+}
+
+/* A round in which the count was doubted. */
+static inline void sight_weigh(struct sight *g, const struct debt *d, struct flower *f,
+			       const struct sight_round *r)
+{
+	g->quiet_ms = r->seen > SIGHT_FAINT ? 0 : g->quiet_ms + r->elapsed_ms;
+	if (g->quiet_ms > SIGHT_SETTLE_MS) {
+		g->quiet_ms = 0;
+		g->tested = 0;
+		g->doubts = less_or_zero(g->doubts, 1);
+	}
+	if (sight_shares_link(g, d, r))
+		sight_bear_out(g, f);
+	else if (flower_is_steering(f) && r->met > SIGHT_TELLING && r->own + r->met / 2 > SIGHT_UNIT)
+		g->doubts = min(g->doubts + 1, SIGHT_DOUBTS_MAX);
+	if (g->doubts == SIGHT_DOUBTS_MAX)
+		g->tested = 0;
+}
+
+/* The end of a round of the member that the policy hears, which took @elapsed_us. */
+static inline void sight_end_round(struct sight *g, const struct debt *d, struct flower *f,
+				   u32 elapsed_us)
+{
+	u32 most_us = max_t(u32, SIGHT_EXCESS_ROUNDS * flower_base_us(f), SIGHT_EXCESS_US);
+	const struct sight_round r = {
+		.elapsed_ms	= elapsed_us >> MS_SHIFT ?: 1,
+		.own		= flower_load(f, g->packet_ns, SIGHT_UNIT),
+		.seen		= scale(d->seen_us, SIGHT_UNIT, elapsed_us),
+		.met		= scale(d->last_seen_us, SIGHT_UNIT, elapsed_us),
+	};
+
+	/* Behind a per-flow queue or a policer, the policy would measure only our part. */
+	if (max(r.seen, r.met) < SIGHT_TELLING || flower_packet_ns(f) - 1 < g->packet_ns - 1)
+		g->packet_ns = flower_packet_ns(f);
+	g->share = blend(g->share, g->trust_ms ? min_t(u32, r.seen, SIGHT_UNIT) : 0, r.elapsed_ms,
+			 SIGHT_SHARE_MS);
+	g->excess_us = min(less_or_zero(g->excess_us + d->seen_us,
+					percent_of(elapsed_us, SIGHT_CAPACITY_PCT)), 2 * most_us);
+	if (g->excess_us > most_us) {
+		g->trust_ms = 0;
+		g->share = 0;
+		g->tested = 0;
+		g->doubts = SIGHT_DOUBTS_MAX;
+	} else if (g->trust_ms) {
+		sight_spend(g, f, &r);
+	} else {
+		sight_weigh(g, d, f, &r);
+	}
+	flower_set_counted(f, g->trust_ms && r.seen > SIGHT_FAINT);
+	if (g->trust_ms || g->tested)
+		flower_set_packet_ns(f, g->packet_ns);
 }
 
 /* The part of @window that a member has left unused in its round, to pay. */
@@ -138,87 +246,10 @@ static inline u32 sight_forgone(const struct debt *d, u32 window, u32 elapsed_us
 	return min(scale(window, percent_of(d->seen_us, DEBT_CHARGE_PCT), elapsed_us), window);
 }
 
-static inline void sight_spend(struct sight *g, const struct debt *d, struct flower *f,
-			       u32 elapsed_us)
-{
-	bool is_there = d->seen_us > elapsed_us / SIGHT_FAINT_PARTS;
-	bool leaves_room = d->seen_us < elapsed_us - elapsed_us / SIGHT_ROOM_PARTS;
-	u32 elapsed_ms = elapsed_us >> MS_SHIFT ?: 1;
-
-	if (g->queued > 0)
-		g->trust_ms = min(g->trust_ms + SIGHT_TRUST_GROWTH * elapsed_ms, g->granted_ms);
-	else
-		g->trust_ms = less_or_zero(g->trust_ms, d->seen_us >> MS_SHIFT);
-	g->steady_ms = is_there && leaves_room && g->queued <= 0 ? g->steady_ms + elapsed_ms : 0;
-	g->queued = 0;
-	if (g->steady_ms > SIGHT_STEADY_MS)
-		g->trust_ms = 0;
-	if (g->trust_ms)
-		flower_set_counted(f, is_there);
-	else
-		flower_stop_counting(f, scale(flower_window(f), g->share, SIGHT_SHARE_UNIT));
-}
-
-/*
- * A round without an alarm, in which packets of ours took @own_us of the link.  They were sent
- * in the round before, so it is that one's count that they met.  If both fit, and the link is
- * full, the count has displaced us.  So it shows under a per-flow queue, and on our own
- * interface, where the stack lets no socket queue enough for an alarm.
- */
-static inline void sight_weigh(struct sight *g, const struct debt *d, struct flower *f, u32 own_us,
-			       u32 elapsed_us)
-{
-	u32 seen_us = min(d->seen_us, d->last_seen_us);
-
-	if (d->seen_us <= elapsed_us / SIGHT_FAINT_PARTS) {
-		g->steady_ms = 0;
-		g->quiet_ms += elapsed_us >> MS_SHIFT ?: 1;
-	} else {
-		g->quiet_ms = 0;
-	}
-	if (g->quiet_ms > SIGHT_SETTLE_MS) {
-		g->quiet_ms = 0;
-		g->doubts = less_or_zero(g->doubts, 1);
-	}
-	if (d->last_seen_us <= elapsed_us / SIGHT_TELLING_PARTS || !flower_is_steering(f))
-		return;
-	if (own_us + d->last_seen_us / 2 > elapsed_us) {
-		g->doubts = min(g->doubts + 1, SIGHT_DOUBTS_MAX);
-		if (g->doubts > SIGHT_DOUBTS_BUCKET)
-			g->granted_ms = 0;
-	} else if (((flower_finds_link_full(f) && g->granted_ms) || !d->was_free) &&
-		   g->steady_ms <= SIGHT_STEADY_MS && sight_would_notice(f) &&
-		   seen_us > elapsed_us / SIGHT_TELLING_PARTS &&
-		   distance(own_us + seen_us, elapsed_us) < seen_us / SIGHT_FIT_PARTS) {
-		sight_bear_out(g, f);
-	}
-}
-
-/* The end of a round of the member that the policy hears, which took @elapsed_us. */
-static inline void sight_end_round(struct sight *g, const struct debt *d, struct flower *f,
-				   u32 elapsed_us)
-{
-	u32 most_us = max_t(u32, SIGHT_EXCESS_ROUNDS * flower_base_us(f), SIGHT_EXCESS_US);
-	u32 share = g->trust_ms ? scale(d->seen_us, SIGHT_SHARE_UNIT, elapsed_us) : 0;
-
-	g->share = blend(g->share, min_t(u32, share, SIGHT_SHARE_UNIT), elapsed_us >> MS_SHIFT ?: 1,
-			 SIGHT_SHARE_MS);
-	g->excess_us = min(less_or_zero(g->excess_us + d->seen_us,
-					percent_of(elapsed_us, SIGHT_CAPACITY_PCT)), 2 * most_us);
-	if (g->excess_us > most_us) {
-		*g = (struct sight) { .excess_us = g->excess_us, .doubts = SIGHT_DOUBTS_MAX };
-		flower_set_counted(f, false);
-	} else if (g->trust_ms) {
-		sight_spend(g, d, f, elapsed_us);
-	} else {
-		sight_weigh(g, d, f, flower_load_us(f, elapsed_us), elapsed_us);
-	}
-}
-
 /* Rounded, so that a few stray packets are not worth a word. */
 static inline u8 sight_percent(const struct sight *g)
 {
-	return (g->share * 100 + SIGHT_SHARE_UNIT / 2) / SIGHT_SHARE_UNIT;
+	return (g->share * 100 + SIGHT_UNIT / 2) / SIGHT_UNIT;
 }
 
 #endif /* PATH_SIGHT_H */
