@@ -130,6 +130,16 @@ static inline void flower_set_counted(struct flower *f, bool is_counted)
 	f->company.is_counted = is_counted;
 }
 
+/* The alarm that has just been raised was for that traffic, so it needs no cut. */
+static inline void flower_take_back_cut(struct flower *f)
+{
+	if (!policy_is_cut(f))
+		return;
+	f->window = f->cut.window_before;
+	steer_begin(f, 0);
+	f->news_us = flower_alarming_us(f);
+}
+
 /* It no longer does, though the traffic goes on.  @forgone is the part that that had. */
 static inline void flower_give_up(struct flower *f, u32 forgone)
 {

@@ -126,10 +126,7 @@ static inline u32 steer_speed_up(struct flower *f)
 	return full;
 }
 
-/*
- * While people are about, behind a policer or in a thin buffer, part of the link stays free.  For
- * those who are counted it is enough to keep no queue.
- */
+/* While people are about, behind a policer or in a thin buffer, part of the link stays free. */
 static inline u32 steer_ceiling(const struct flower *f)
 {
 	u32 bdp;
@@ -141,9 +138,9 @@ static inline u32 steer_ceiling(const struct flower *f)
 	if (flower_is_built(WITH_HEADROOM) && f->company.headroom_ms &&
 	    (f->loss.is_policed || bdp > HEADROOM_PACKETS * WINDOW_UNIT))
 		return percent_of(bdp, 100 - HEADROOM_PCT);
-	if (f->loss.thin_ms && f->loss.buffer_us)
-		return percent_of(bdp, THIN_PCT);
-	return f->company.is_counted ? bdp : WINDOW_MAX;
+	if ((f->loss.thin_ms && f->loss.buffer_us) || f->company.is_counted)
+		return percent_of(bdp, NO_QUEUE_PCT);
+	return WINDOW_MAX;
 }
 
 /* What a round without an alarm teaches. */

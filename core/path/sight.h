@@ -37,7 +37,7 @@
  * queue shows none, so there the count must be borne out again from time to time.
  */
 #define SIGHT_TRUST_MS		16000
-/* A queue restores it this much faster, and a count that just fills the link spends it slower. */
+/* A queue restores it this much faster.  A count that is proven, or fills the link, is slower. */
 #define SIGHT_TRUST_PACE	4
 /* The policy serves steady traffic as well, and it finds out if the link has become faster. */
 #define SIGHT_STEADY_MS		8000
@@ -68,6 +68,8 @@
  * @share: the part of the link that we have lately left to it
  * @tested: that share when its trust ran out, if it filled the link and still may; or 0
  * @doubts: up to SIGHT_DOUBTS_MAX
+ * @has_lapsed: its trust has run out, and it has not been refuted since
+ * @is_proven: and then it was borne out again
  */
 struct sight {
 	u32	packet_ns;
@@ -79,6 +81,8 @@ struct sight {
 	u16	share;
 	u16	tested;
 	u8	doubts;
+	bool	has_lapsed;
+	bool	is_proven;
 };
 
 /**
@@ -123,13 +127,14 @@ static inline u32 sight_explain(struct sight *g, const struct debt *d, const str
 
 static inline void sight_bear_out(struct sight *g, struct flower *f)
 {
-	if (!flower_is_built(WITH_SIGHT) || g->trust_ms)
+	if (!flower_is_built(WITH_SIGHT))
 		return;
 	if (g->doubts > (flower_is_policed(f) ? SIGHT_DOUBTS_BUCKET : 0)) {
 		g->doubts--;
 		return;
 	}
 	g->trust_ms = SIGHT_TRUST_MS;
+	g->is_proven = g->has_lapsed;
 	g->steady_ms = 0;
 	g->tested = 0;
 	g->doubts = 0;
@@ -142,8 +147,11 @@ static inline void sight_take_alarm(struct sight *g, const struct debt *d, struc
 {
 	u32 own = flower_load(f, g->packet_ns, SIGHT_UNIT);
 
-	if (sight_was_behind(d, s) && own > (g->tested ? SIGHT_TELLING : SIGHT_ROOM))
-		sight_bear_out(g, f);
+	if (g->trust_ms || !sight_was_behind(d, s) || own < (g->tested ? SIGHT_TELLING : SIGHT_ROOM))
+		return;
+	sight_bear_out(g, f);
+	if (g->trust_ms)
+		flower_take_back_cut(f);
 }
 
 /* A round in which the count was believed. */
@@ -151,7 +159,7 @@ static inline void sight_spend(struct sight *g, struct flower *f, const struct s
 {
 	u32 spent_ms = scale(r->elapsed_ms, r->seen, SIGHT_UNIT);
 
-	if (g->share > SIGHT_FULL)
+	if (g->share > SIGHT_FULL || g->is_proven)
 		spent_ms /= SIGHT_TRUST_PACE;
 	if (g->queued > 0)
 		g->trust_ms = min(g->trust_ms + SIGHT_TRUST_PACE * r->elapsed_ms, SIGHT_TRUST_MS);
@@ -164,6 +172,7 @@ static inline void sight_spend(struct sight *g, struct flower *f, const struct s
 	g->queued = 0;
 
 	if (!g->trust_ms || g->steady_ms > SIGHT_STEADY_MS) {
+		g->has_lapsed = !g->trust_ms;
 		g->trust_ms = 0;
 		g->tested = g->share > SIGHT_FULL ? g->share : 0;
 		flower_give_up(f, scale(flower_window(f), g->share, SIGHT_UNIT));
@@ -200,8 +209,6 @@ static inline void sight_weigh(struct sight *g, const struct debt *d, struct flo
 		sight_bear_out(g, f);
 	else if (flower_is_steering(f) && r->met > SIGHT_TELLING && r->own + r->met / 2 > SIGHT_UNIT)
 		g->doubts = min(g->doubts + 1, SIGHT_DOUBTS_MAX);
-	if (g->doubts == SIGHT_DOUBTS_MAX)
-		g->tested = 0;
 }
 
 /* The end of a round of the member that the policy hears, which took @elapsed_us. */
@@ -226,14 +233,17 @@ static inline void sight_end_round(struct sight *g, const struct debt *d, struct
 	if (g->excess_us > most_us) {
 		g->trust_ms = 0;
 		g->share = 0;
-		g->tested = 0;
 		g->doubts = SIGHT_DOUBTS_MAX;
 	} else if (g->trust_ms) {
 		sight_spend(g, f, &r);
 	} else {
 		sight_weigh(g, d, f, &r);
 	}
-	flower_set_counted(f, g->trust_ms && r.seen > SIGHT_FAINT);
+	if (g->doubts > SIGHT_DOUBTS_BUCKET) {
+		g->tested = 0;
+		g->has_lapsed = false;
+	}
+	flower_set_counted(f, g->trust_ms && max_t(u32, r.seen, g->share) > SIGHT_FAINT);
 	if (g->trust_ms || g->tested)
 		flower_set_packet_ns(f, g->packet_ns);
 }
