@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from testbed.guest import ROOT
-from tests.bench.measure import Cost, goals, measure
+from tests.bench.measure import HOOK_GOALS, Cost, goals, measure
 from tests.bench.page import PAGE, write_tables
 from tests.bench.profiles import describe
 
@@ -46,6 +46,13 @@ def test_a_download_is_held_against_an_untouched_one(per_gb, is_met):
 def test_bpf_is_held_against_the_module(per_gb, is_met):
     costs = [cost("flower", 1, 100, 70), cost("flower_bpf", 1, per_gb, 70)]
     assert [goal.is_met for goal in goals(costs)] == [True, is_met]
+
+
+@pytest.mark.parametrize("controller", HOOK_GOALS)
+@pytest.mark.parametrize(("per_gb", "is_met"), [(101, True), (103, False)])
+def test_counted_traffic_is_held_against_the_same_uncounted(controller, per_gb, is_met):
+    costs = [cost("cubic", 1, 100, 70), cost(controller, 1, per_gb, 70)]
+    assert [goal.is_met for goal in goals(costs)] == [is_met]
 
 
 def test_it_writes_its_own_tables_and_no_other(tmp_path):

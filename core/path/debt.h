@@ -15,8 +15,6 @@
 
 #include "core/flower/scale.h"
 
-/* More than the bytes take, so that a sender who could go faster always finds room. */
-#define DEBT_CHARGE_PCT		110
 /* No more is remembered: as for any rival, a free link must not go unnoticed. */
 #define DEBT_MAX_NS		(WATCH_PAUSE_US * (u64)MILLI)
 /* What was counted during a longer silence of ours has long left the link. */
@@ -73,6 +71,7 @@ struct debt_look {
  * @packet_ns: from here on the path sets them: the link's time per packet; 0 if unknown
  * @least_us: a smaller debt is no queue to speak of
  * @slot_shift: a slot has 2^this microseconds
+ * @charge_pct: of their time that it owes for the bytes
  * @pays: if not, it only keeps the account
  */
 struct debt {
@@ -91,6 +90,7 @@ struct debt {
 	u32	packet_ns;
 	u32	least_us;
 	u8	slot_shift;
+	u8	charge_pct;
 	bool	pays;
 };
 
@@ -157,7 +157,7 @@ static inline u32 debt_count_ns(struct debt *d, const struct debt_look *l)
 	if (!is_known)
 		return 0;
 	d->seen_us = min_t(u64, d->seen_us + div_u64(ns, MILLI), DELAY_MAX_US);
-	return div_u64(min(ns, 2 * DEBT_MAX_NS) * DEBT_CHARGE_PCT, 100);
+	return div_u64(min(ns, 2 * DEBT_MAX_NS) * d->charge_pct, 100);
 }
 
 /* Bring the account up to date.  Returns the debt. */

@@ -54,6 +54,7 @@ static inline void path_set_debt(const struct flower_path *p, struct path_member
 
 	debt_set_terms(&m->debt, p->sight.packet_ns, flower_base_us(f),
 		       flower_alarm_us(f) / SIGHT_LEAST_PARTS);
+	m->debt.charge_pct = sight_charge_pct(&p->sight);
 	m->debt.pays = p->sight.trust_ms && m->share.role != ROLE_WAITING && !flower_is_timing(f);
 }
 

@@ -32,6 +32,11 @@
 /* The share is the mean over about a piece of a video. */
 #define SIGHT_SHARE_MS		4000
 
+/* We pause for longer than the bytes take, so that a sender who could go faster finds room... */
+#define SIGHT_CHARGE_PCT	110
+/* ...and one with half of the link has it all: behind a policer it needs what it leaves unused. */
+#define SIGHT_CHARGE_ALL_PCT	150
+
 /*
  * Giving way spends trust, and a queue behind the count restores it.  A policer or a per-flow
  * queue shows none, so there the count must be borne out again from time to time.
@@ -248,12 +253,17 @@ static inline void sight_end_round(struct sight *g, const struct debt *d, struct
 		flower_set_packet_ns(f, g->packet_ns);
 }
 
+static inline u8 sight_charge_pct(const struct sight *g)
+{
+	return g->share > SIGHT_UNIT / 2 ? SIGHT_CHARGE_ALL_PCT : SIGHT_CHARGE_PCT;
+}
+
 /* The part of @window that a member has left unused in its round, to pay. */
 static inline u32 sight_forgone(const struct debt *d, u32 window, u32 elapsed_us)
 {
 	if (!d->pays || !d->seen_us)
 		return 0;
-	return min(scale(window, percent_of(d->seen_us, DEBT_CHARGE_PCT), elapsed_us), window);
+	return min(scale(window, percent_of(d->seen_us, d->charge_pct), elapsed_us), window);
 }
 
 /* Rounded, so that a few stray packets are not worth a word. */

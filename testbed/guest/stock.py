@@ -22,6 +22,7 @@ KEPT_MODULES = (
     "net/netfilter/nf_tables.*",
     "net/netfilter/nft_*",
     "net/9p/9pnet_virtio.*",
+    "net/8021q/8021q.*",
     "net/bridge/bridge.*",
     "drivers/net/dummy.*",
     "drivers/net/ifb.*",

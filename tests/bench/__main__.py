@@ -9,11 +9,11 @@ from testbed.guest import GuestError
 from testbed.report.tables import aligned
 from testbed.run.controllers import BPF_FLOWER
 
-from .measure import DOWNLOAD, YARDSTICKS, goals, measure
+from .measure import DOWNLOAD, IDLE_BPF, SEEN, SEEN_IN_BPF, YARDSTICKS, goals, measure
 from .page import write_tables
 from .profiles import describe
 
-ROW = "{:>5}  {:<12}  {:>7}  {:>11}  {:>7}  {:>17}  {:>11}"
+ROW = "{:>5}  {:<16}  {:>7}  {:>11}  {:>7}  {:>17}  {:>11}"
 HEADINGS = ("flows", "cc", "use (%)", "fastest (%)", "per ACK", "per GB (millions)", "ACKs per GB")
 MOST_FLOWS = 400  # two descriptors each, of the usual 1024
 # Beyond this the guest's CPU, at an instruction a nanosecond, is the bottleneck.
@@ -34,7 +34,7 @@ def parse_arguments():
         "The exit status is 1 if flower misses a goal.",
     )
     add = parser.add_argument
-    default = ",".join(["flower", *YARDSTICKS])
+    default = ",".join(["flower", *YARDSTICKS, SEEN])
     add("--cc", default=default, metavar="NAME,...", help="controllers (%(default)s)")
     add("--flows", type=counts, default="1,10,100", metavar="N,...", help="(%(default)s)")
     add("--mbit", type=int, default=5, metavar="N", help="Mbit/s for each flow (%(default)s)")
@@ -50,7 +50,7 @@ def parse_arguments():
     if (options.downloads or options.bpf) and chosen > 1:
         parser.error("--downloads and --bpf go with neither --shared, --cc nor each other")
     if options.bpf:
-        options.cc = f"flower,{BPF_FLOWER}"
+        options.cc = f"flower,{BPF_FLOWER},cubic,{SEEN_IN_BPF},{IDLE_BPF}"
     if options.downloads:
         options.cc = f"cubic,{DOWNLOAD}"
     if not 1 <= options.mbit * options.flows[-1] <= MOST_MBIT:

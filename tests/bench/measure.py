@@ -13,6 +13,14 @@ GUEST = Guest(kernel="6.12", icount=0, module_dirs=[Path(__file__).with_name("mo
 YARDSTICKS = ("cubic", "bbr")
 # Not a controller: CUBIC sends, and flowerctl steers it at the receiver.
 DOWNLOAD = "download"
+# Nor are these: CUBIC sends, and the hook of sight counts it.  In BPF the hook is always there.
+SEEN, SEEN_IN_BPF, IDLE_BPF = "cubic+flower", "cubic+flower_bpf", "cubic+idle_bpf"
+HOOK_GOALS = {
+    SEEN: "CUBIC per GB, counted",
+    SEEN_IN_BPF: "CUBIC per GB, counted in BPF",
+    IDLE_BPF: "CUBIC per GB, with BPF loaded and no connection",
+}
+HOOK_COST = 1.02
 # "Flat": no more than this times the cost with the fewest flows.
 FLAT = 1.1
 # Costs compare only between runs that fill their links.
@@ -67,7 +75,7 @@ def measure(controllers, flow_counts, rate_bps, shared=False, profile=False, on_
             on_cost(costs[-1])
 
     command = ["python3", "-m", "tests.bench.traffic", json.dumps(runs)]
-    needs_flowerctl = {DOWNLOAD, BPF_FLOWER} & set(controllers)
+    needs_flowerctl = {DOWNLOAD, BPF_FLOWER, SEEN_IN_BPF, IDLE_BPF} & set(controllers)
     guest = replace(GUEST, path=[flowerctl.build().parent] if needs_flowerctl else [])
     guest.run(command, timeout_s=None, on_line=take, check=True)
     return costs
@@ -97,3 +105,7 @@ def goals(costs):
     for cost in downloads:
         if cubic := by_run.get(("cubic", cost.flows)):
             yield Goal("per GB downloaded, of cubic's", cost.per_gb / cubic.per_gb, 1.1, cost.flows)
+    for cost in costs:
+        if cost.controller in HOOK_GOALS and (cubic := by_run.get(("cubic", cost.flows))):
+            name = f"{HOOK_GOALS[cost.controller]}, of its own"
+            yield Goal(name, cost.per_gb / cubic.per_gb, HOOK_COST, cost.flows)

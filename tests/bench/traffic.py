@@ -111,16 +111,38 @@ def lay_cables(client, server, count, rate_bps):
     return [f"{net}.2" for net in subnets.values()]
 
 
+@contextlib.contextmanager
+def watched(client, server, addresses):
+    """A connection of flower on each cable, which has sent just enough to have it watched."""
+    with contextlib.ExitStack() as stack:
+        listener = stack.enter_context(server.socket(socket.AF_INET))
+        listener.bind(("", 0))
+        listener.listen(len(addresses))
+        senders = [stack.enter_context(client.socket(socket.AF_INET)) for _ in addresses]
+        for sender, address in zip(senders, addresses, strict=True):
+            select_controller(sender, "flower")
+            sender.connect((address, listener.getsockname()[1]))
+        for _ in range(3 if senders else 0):
+            for sender in senders:
+                sender.send(bytes(1000))
+            time.sleep(4 * RTT_S)
+        yield
+
+
 def one_run(controller, count, rate_bps, shared, seconds, profile):
     is_download = controller == "download"
-    sender = {"download": "cubic", "flower_bpf": "flower"}.get(controller, controller)
+    name, _, beside = controller.partition("+")
+    sender = {"download": "cubic", "flower_bpf": "flower"}.get(name, name)
     with contextlib.closing(Netns()) as client, contextlib.closing(Netns()) as server:
         server.sysctl("net.ipv4.tcp_congestion_control", "reno")
         if shared:
             addresses = count * lay_cables(client, server, 1, count * rate_bps)
         else:
             addresses = lay_cables(client, server, count, rate_bps)
-        with contextlib.closing(Flows(client, server, addresses, sender, is_download)) as flows:
+        with (
+            watched(client, server, addresses if beside.startswith("flower") else []),
+            contextlib.closing(Flows(client, server, addresses, sender, is_download)) as flows,
+        ):
             flows.start()
             flows.run(WARM_UP_S)
             before = flows.delivered_bytes()
@@ -143,6 +165,6 @@ def one_run(controller, count, rate_bps, shared, seconds, profile):
 
 if __name__ == "__main__":
     for arguments in json.loads(sys.argv[1]):
-        is_bpf = arguments["controller"] == "flower_bpf"
+        is_bpf = arguments["controller"].endswith("bpf")
         with flower_in_bpf() if is_bpf else contextlib.nullcontext():
             print(json.dumps(one_run(**arguments)), flush=True)

@@ -19,7 +19,7 @@ link = shared_link()
 def path_info(flow):
     """Its path's name, and whether it waits."""
     answer = sock_diag(link.client, flow.sender, 1 << (INET_DIAG_CONG - 1))
-    return struct.unpack("II", answer[FLOWER_DIAG_PATH])
+    return struct.unpack("III", answer[FLOWER_DIAG_PATH])[:2]
 
 
 @contextlib.contextmanager

@@ -39,6 +39,8 @@ static void report_loaded(struct report *report, enum form form, const char *rel
 	else if (module_field(release, "name", name))
 		report_ok(report, "modules", "flower is loaded in BPF, but its module is %s",
 			  "installed: sudo flowerctl load hands over to that, if the kernel takes it");
+	else if (can_see_bpf() && !sight_is_attached())
+		report_ok(report, "modules", "flower is loaded in BPF, but " WITHOUT_SIGHT);
 	else
 		report_ok(report, "modules", "flower is loaded in BPF");
 }

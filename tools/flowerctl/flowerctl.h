@@ -193,6 +193,13 @@ void send_free(struct send_bpf *bpf);
 int send_register(struct send_bpf *bpf, enum send_name name);
 void send_unregister(enum send_name name);
 
+/* sight.c */
+#define WITHOUT_SIGHT	"it cannot count this host's traffic, since BPF may not trace here"
+
+void sight_attach(int lookouts);
+void sight_detach(void);
+bool sight_is_attached(void);
+
 /* maps.c */
 bool can_see_bpf(void);
 void maps_visit(const char *name, void (*visit)(int map, void *data), void *data);

@@ -23,6 +23,9 @@
 /* Longer than any pause, or any round trip that is not a fault. */
 #define STALLED_MS	10000
 
+/* With more of the link than this left to traffic that it can count, it is yielding. */
+#define YIELDING_SEEN_PCT	50
+
 #define WINDOW_UNITS_PER_PACKET	256
 
 static const struct limit link_limit = { "link", "filling the link", true };
@@ -171,6 +174,8 @@ static bool has_rival(const struct rows *rows, const struct flow *flow, enum dir
 		if (!other->limit->wants_more || other->path_info->waits ||
 		    strcmp(rows->row[i].flow->peer.address, flow->peer.address))
 			continue;
+		if (other->path_info->seen_pct > YIELDING_SEEN_PCT)
+			return true;
 		was_long |= gives_way_to_long_queue(other->old_info);
 		is_long |= gives_way_to_long_queue(other->info);
 		foreign_votes += other->info->qdelay_us > FOREIGN_QUEUE_US ? 1 : -1;

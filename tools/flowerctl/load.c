@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -145,6 +146,8 @@ int load_command(const struct options *options)
 		return EXIT_FAILURE;
 	printf("flower is loaded %s, with a target of %u ms.\n",
 	       form_words[controller_form() ?: FORM_BPF], target_ms());
+	if (controller_form() == FORM_BPF && !sight_is_attached())
+		puts("But " WITHOUT_SIGHT ".");
 	return EXIT_SUCCESS;
 }
 

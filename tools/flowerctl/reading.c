@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "reading.h"
 
@@ -124,6 +125,12 @@ int rows_make(struct rows *rows, const struct reading *before, const struct read
 	return 0;
 }
 
+/* The part of the link that it leaves to traffic that it counts.  Only sending renews that. */
+unsigned int way_seen_pct(const struct way *way)
+{
+	return way->limit->wants_more ? way->path_info->seen_pct : 0;
+}
+
 /* Of @job, or with NULL of every job. */
 struct sum rows_sum(const struct rows *rows, const struct listed_job *job, enum direction way)
 {
@@ -138,6 +145,7 @@ struct sum rows_sum(const struct rows *rows, const struct listed_job *job, enum 
 		sum.connections++;
 		sum.rate_bps += own->rate_bps;
 		sum.wanting += own->limit->wants_more;
+		sum.seen_pct = MAX(sum.seen_pct, way_seen_pct(own));
 		sum.yielding += own->limit == &rival_limit;
 		if (own->cc && (own->limit->wants_more || own->bytes > CHATTER_BYTES)) {
 			sum.moving++;

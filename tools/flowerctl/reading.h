@@ -56,6 +56,7 @@ struct sum {
 	unsigned int	moving;		/* those that have more than chatter to move */
 	unsigned int	wanting;	/* whose limit wants more */
 	unsigned int	yielding;
+	unsigned int	seen_pct;	/* the greatest way_seen_pct() */
 	double		rate_bps;
 	double		queue_us;	/* the mean of the moving ones */
 };
@@ -66,6 +67,7 @@ extern const char *const way_names[WAYS];
 int reading_take(struct reading *reading, const char *top_cgroup);
 void reading_free(struct reading *reading);
 int rows_make(struct rows *rows, const struct reading *before, const struct reading *now);
+unsigned int way_seen_pct(const struct way *way);
 struct sum rows_sum(const struct rows *rows, const struct listed_job *job, enum direction way);
 bool sum_is_yielding(const struct sum *sum);
 

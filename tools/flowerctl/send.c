@@ -105,6 +105,8 @@ int send_register(struct send_bpf *bpf, enum send_name name)
 	if (!link)
 		return errno == EEXIST ? 0 :
 		       fail("cannot register the BPF controller: %s", strerror(errno));
+	if (name == MAIN_NAME)
+		sight_attach(bpf_map__fd(bpf->maps.lookouts));
 	bpf_link__disconnect(link);
 	return bpf_link__destroy(link);
 }
@@ -117,5 +119,7 @@ static void unregister_map(int map, void *unused)
 /* Whoever registered it.  Connections that have it keep it. */
 void send_unregister(enum send_name name)
 {
+	if (name == MAIN_NAME)
+		sight_detach();
 	maps_visit(map_names[name], unregister_map, NULL);
 }

@@ -28,17 +28,25 @@ static __always_inline void lookout_add(struct lookout *l, u32 bytes)
 	__sync_fetch_and_add(&l->bytes, bytes);
 }
 
-/* Any version of flower, under either of its names. */
+/*
+ * Any version of flower, under either of its names.  Not every kernel lets a packet's socket be
+ * cast, but these reads cannot fault, and in a request socket they find no such name.
+ */
 static __always_inline bool skb_is_ours(const struct sk_buff *skb)
 {
-	struct tcp_sock *tp = skb->sk ? bpf_skc_to_tcp_sock(skb->sk) : NULL;
-	const char *name;
+	const struct tcp_congestion_ops___kernel *ops;
+	const struct sock *sk = skb->sk;
+	union {
+		char	text[sizeof(u64)];
+		u64	word;
+	} ours = { "flower" }, name = {};
 
-	if (!tp)
+	barrier_var(sk);
+	if (!sk || sk->sk_protocol != IPPROTO_TCP)
 		return false;
-	name = inet_csk(tp)->icsk_ca_ops->name;
-	return name[0] == 'f' && name[1] == 'l' && name[2] == 'o' && name[3] == 'w' &&
-	       name[4] == 'e' && name[5] == 'r';
+	ops = BPF_CORE_READ((const struct inet_connection_sock *)sk, icsk_ca_ops);
+	bpf_core_read(&name, sizeof("flower") - 1, &ops->name);
+	return name.word == ours.word;
 }
 
 static __always_inline bool skb_peek_at(const struct sk_buff *skb, u32 offset, void *to, u32 bytes)

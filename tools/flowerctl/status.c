@@ -8,6 +8,7 @@
 #include "reading.h"
 
 #define CLEAR_SCREEN	"\033[H\033[J"
+#define LEAVING		"leaving %u %% to traffic that this host sees"
 #define PEER_SIZE	(INET6_ADDRSTRLEN + sizeof("[]:65535"))
 
 static bool keeps_alive(const struct way *way)
@@ -33,6 +34,7 @@ static void print_json_way(const struct way *way)
 	else
 		printf(",\"path\":null");
 	printf(",\"waits_turn\":%s", waits_turn(way) ? "true" : "false");
+	printf(",\"seen_percent\":%u", way_seen_pct(way));
 }
 
 static void print_json_row(const struct row *row)
@@ -77,6 +79,7 @@ static void print_json_job(const struct rows *rows, const struct listed_job *job
 		printf(",\"%s\":{\"bytes\":%.0f,\"yielding_us\":%.0f,\"rate_bps\":%.0f",
 		       way_names[way], ledger->way[way].bytes, ledger->way[way].yielding_us,
 		       sum.rate_bps);
+		printf(",\"seen_percent\":%u", sum.seen_pct);
 		if (sum.moving)
 			printf(",\"qdelay_us\":%.0f}", sum.queue_us);
 		else
@@ -149,6 +152,8 @@ static void print_table_way(const struct row *row, enum direction direction, int
 	       way_names[direction], cc, flow->marked ? "LE" : "-",
 	       way->rate_bps / BITS_PER_MBIT, way->base_us / USEC_PER_MSEC, queue, path,
 	       way->limit->words);
+	if (way_seen_pct(way))
+		printf(", " LEAVING, way_seen_pct(way));
 	if (waits_turn(way))
 		fputs(", waiting for its turn", stdout);
 	if (way->limit == &stalled_limit)
@@ -198,6 +203,8 @@ static void print_job(const struct rows *rows, const struct listed_job *job)
 		       sum.connections, sum.rate_bps / BITS_PER_MBIT, ledger->way[way].bytes / 1e6,
 		       (rows->now->time_us - ledger->start_us) / USEC_PER_SEC,
 		       ledger->way[way].yielding_us / USEC_PER_SEC);
+		if (sum.seen_pct)
+			printf("  " LEAVING, sum.seen_pct);
 		if (ledger->escapes)
 			printf("  %u process(es) ESCAPED", ledger->escapes);
 		putchar('\n');
