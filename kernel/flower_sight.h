@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * core/path/debt.h on a socket, for the module and for BPF.  The includer supplies lookout_of()
+ * core/path/debt.h on a socket, for the module and for BPF.  The includer supplies lookout_at()
  * and cc_route_ifindex(), and the socket's private area begins with a struct flower_sender.
  */
 #ifndef FLOWER_SIGHT_H
@@ -32,7 +32,7 @@ static __always_inline u64 flower_look_out(struct sock *sk, struct debt *debt)
 {
 	u32 ifindex = cc_route_ifindex(sk), seen_bytes = debt->seen_bytes;
 	u64 device = lookout_device(sock_net(sk)->net_cookie, ifindex);
-	struct lookout *l = lookout_of(device);
+	struct lookout *l = lookout_at(lookout_index(device));
 
 	if (likely(ifindex && l && lookout_take(l, device, tcp_jiffies32)))
 		seen_bytes = READ_ONCE(l->bytes);

@@ -2,7 +2,7 @@
 /*
  * The hook that counts foreground traffic, for the module and for BPF.  It runs at the
  * tracepoint net_dev_queue, which each packet passes on its way into a device's queue, whether
- * it is local, forwarded or bridged.  The includer supplies lookout_of(), lookout_add(),
+ * it is local, forwarded or bridged.  The includer supplies lookout_at(), lookout_add(),
  * skb_is_ours() and skb_peek_at().
  */
 #ifndef FLOWER_FOREGROUND_H
@@ -11,7 +11,7 @@
 #include "core/path/lookout.h"
 #include "flower_info.h"
 
-/* RFC 8622's mark.  By it we know the jobs of other hosts, and of containers. */
+/* RFC 8622's mark.  By it we know the jobs of other hosts, and those of other controllers. */
 #define DSCP_LOWER_EFFORT	1
 
 static __always_inline bool skb_is_marked(const struct sk_buff *skb, u32 link_bytes)
@@ -28,7 +28,7 @@ static __always_inline bool skb_is_marked(const struct sk_buff *skb, u32 link_by
 static __always_inline void foreground_count(const struct sk_buff *skb)
 {
 	u64 device = lookout_device(dev_net(skb->dev)->net_cookie, skb->dev->ifindex), hop = 0;
-	struct lookout *l = lookout_of(device);
+	struct lookout *l = lookout_at(lookout_index(device)), *hashed;
 	u32 link_bytes, bytes;
 
 	if (!l || !lookout_is_kept(l, device, tcp_jiffies32))
@@ -38,7 +38,9 @@ static __always_inline void foreground_count(const struct sk_buff *skb)
 		return;
 	/* With the headers of each segment of a bundle. */
 	bytes = qdisc_pkt_len(skb);
-	if (lookout_counts(l, hop, bytes, skb_is_ours(skb)) &&
+	hashed = lookout_at(skb->hash % LOOKOUTS);
+	if (hashed &&
+	    lookout_counts(l, hop, bytes, lookout_knows(hashed, skb->hash, skb_is_ours(skb))) &&
 	    skb->priority != FLOWER_PRIORITY_UNSEEN && !skb_is_marked(skb, link_bytes))
 		lookout_add(l, bytes);
 }

@@ -18,9 +18,9 @@
 static struct lookout lookouts[LOOKOUTS] ____cacheline_aligned;
 static struct tcp_congestion_ops tcp_flower, tcp_flower_paper;
 
-static inline struct lookout *lookout_of(u64 device)
+static inline struct lookout *lookout_at(u32 index)
 {
-	return &lookouts[lookout_index(device)];
+	return &lookouts[index];
 }
 
 static inline void lookout_add(struct lookout *l, u32 bytes)

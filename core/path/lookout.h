@@ -24,6 +24,7 @@
  * @hop: the link-layer address that our data last went to; 0 if the device has none
  * @ticks: when a connection last read it
  * @bytes: of foreground traffic to that address, modulo 2^32
+ * @own_hash: not the device's: of a connection of ours, if that modulo LOOKOUTS is this index
  * @padding: to a cache line, since each is written by other CPUs
  */
 struct lookout {
@@ -31,7 +32,8 @@ struct lookout {
 	u64	hop;
 	u32	ticks;
 	u32	bytes;
-	u64	padding[5];
+	u32	own_hash;
+	u32	padding[9];
 };
 
 /* A namespace's cookie is never used again, and counts up from 1. */
@@ -70,6 +72,19 @@ static __always_inline bool lookout_take(struct lookout *l, u64 device, u32 tick
 static __always_inline bool lookout_is_kept(const struct lookout *l, u64 device, u32 ticks)
 {
 	return READ_ONCE(l->device) == device && !lookout_is_stale(l, ticks);
+}
+
+/*
+ * A packet that is forwarded, as a container's is, has lost its socket, but it keeps the hash
+ * that that gave it.  @l is the place for @hash.  Returns whether the packet is ours.
+ */
+static __always_inline bool lookout_knows(struct lookout *l, u32 hash, bool has_our_socket)
+{
+	bool is_known = hash && READ_ONCE(l->own_hash) == hash;
+
+	if (has_our_socket && !is_known)
+		WRITE_ONCE(l->own_hash, hash);
+	return has_our_socket || is_known;
 }
 
 /* What goes to another neighbour than our data, as to the local network, takes another way. */

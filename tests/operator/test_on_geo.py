@@ -4,6 +4,8 @@
 import pytest
 from boots import run_checks_on_geo
 
+from testbed.guest import ROOT
+
 SLOW = ("--rate", "2Mbit", "--set", "link.reverse.rate=2Mbit", "--set", "sample=60s")
 UNEVEN = ("--rate", "2Mbit", "--set", "link.reverse.rate=10Mbit", "--set", "sample=60s")
 BUNDLES = ("--set", "link.offload=true")
@@ -28,6 +30,11 @@ def test_status(subtests, tmp_path):
 @pytest.mark.parametrize("module", ["words", "jobs", "odd_jobs", "link", "unattended"])
 def test_on_a_slow_link(subtests, tmp_path, module):
     run_checks_on_geo(subtests, module, "uml", tmp_path, *SLOW)
+
+
+@pytest.mark.parametrize(("module", "kernel"), [("sight", "uml"), ("sight_bpf", "6.12")])
+def test_what_is_counted(subtests, tmp_path, module, kernel):
+    run_checks_on_geo(subtests, module, kernel, tmp_path, *SLOW, "--rtt", "100ms", PYTHONPATH=ROOT)
 
 
 @pytest.mark.long

@@ -11,7 +11,7 @@ struct sk_buff {
 	struct net_device	*dev;
 	struct sock		*sk;
 	char			cb[48];
-	u32			len, data_len, priority;
+	u32			len, data_len, priority, hash;
 	u16			network_header;
 	unsigned char		*head, *data;
 };

@@ -13,10 +13,8 @@ struct {
 	__type(value, struct lookout);
 } lookouts SEC(".maps");
 
-static __always_inline struct lookout *lookout_of(u64 device)
+static __always_inline struct lookout *lookout_at(u32 index)
 {
-	u32 index = lookout_index(device);
-
 	return bpf_map_lookup_elem(&lookouts, &index);
 }
 

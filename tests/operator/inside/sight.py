@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Which traffic flower counts, as status tells.  All of it crosses the bottleneck."""
+
+import contextlib
+import functools
+import itertools
+import socket
+import threading
+import time
+
+from tests.selftests.lib.netns import Netns
+from tests.selftests.lib.sockets import abort, select_controller
+
+from .receiver import ADDRESS6
+from .tools import TOS_LE, run, status
+
+PRIORITY_UNSEEN = 0x3F120000
+# A path remembers what it has believed, so each check has its own.
+addresses = (f"10.3.9.{number}" for number in itertools.count(1))
+
+
+class Named(Netns):
+    def __init__(self, name):
+        self.file = open(f"/run/netns/{name}")  # noqa: SIM115
+        self.fd = self.file.fileno()
+
+
+@functools.cache
+def container():
+    """It is routed through our host, as a host behind a gateway is."""
+    run("ip", "netns", "add", "box")
+    run("ip", "link", "add", "box", "up", "type", "veth", "peer", "eth0", "netns", "box")
+    run("ip", "address", "add", "10.0.9.254/24", "dev", "box")
+    run("sysctl", "net.ipv4.ip_forward=1")
+    run("ip", "-n", "near", "route", "add", "10.0.9.0/24", "dev", "access")
+    box = Named("box")
+    box.ip("address add 10.0.9.1/24 dev eth0", "link set eth0 up")
+    box.ip("route add default via 10.0.9.254")
+    return box
+
+
+def pump(step):
+    with contextlib.suppress(OSError):
+        while step():
+            pass
+
+
+@contextlib.contextmanager
+def flood(cc, address=None, source=None, option=None):
+    """Gives its port."""
+    address = address or next(addresses)
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    with Named("receiver").socket(family) as listener:
+        listener.bind((address, 0))
+        listener.listen()
+        sender = (source or Named("sender")).socket(family)
+        select_controller(sender, cc)
+        if option:
+            sender.setsockopt(*option)
+        sender.connect(listener.getsockname())
+        sink = listener.accept()[0]
+    for step in (lambda: sender.send(bytes(1 << 16)), lambda: sink.recv(1 << 16)):
+        threading.Thread(target=pump, args=[step], daemon=True).start()
+    try:
+        yield sink.getsockname()[1]
+    finally:
+        for sock in (sender, sink):
+            sock.shutdown(socket.SHUT_RDWR)
+            abort(sock)
+
+
+def row_of(port, prefix=()):
+    return next(row for row in status(prefix=prefix) if row["peer_port"] == port)
+
+
+@contextlib.contextmanager
+def beside(other, address=None, source=None):
+    """flower has filled the link, and then `other` has come."""
+    with flood("flower", address, source) as port:
+        time.sleep(6)
+        with other:
+            time.sleep(10)
+            yield port
+
+
+def seen_percent(other, address=None):
+    with beside(other, address) as port:
+        return row_of(port)["seen_percent"]
+
+
+def check_status_says_what_it_leaves_and_when_that_ends():
+    with flood("flower") as port:
+        time.sleep(6)
+        assert row_of(port)["seen_percent"] == 0
+        with flood("cubic"):
+            time.sleep(10)
+            row, table = row_of(port), run("flowerctl", "status")
+        assert row["seen_percent"] > 80 and row["limit"] == "yielding"
+        assert row["rate_bps"] < 100e3
+        assert "yielding, leaving " in table and " % to traffic that this host sees" in table
+        time.sleep(30)
+        row = row_of(port)
+        assert (row["seen_percent"], row["limit"]) == (0, "link") and row["rate_bps"] > 1.8e6
+
+
+def check_ipv6_is_counted():
+    assert seen_percent(flood("cubic", ADDRESS6), ADDRESS6) > 80
+
+
+def check_forwarded_traffic_is_counted():
+    assert seen_percent(flood("cubic", source=container())) > 80
+
+
+def check_marked_traffic_is_not():
+    assert seen_percent(flood("cubic", option=(socket.IPPROTO_IP, socket.IP_TOS, TOS_LE))) == 0
+    mark = (socket.IPPROTO_IPV6, socket.IPV6_TCLASS, TOS_LE)
+    assert seen_percent(flood("cubic", ADDRESS6, option=mark)) == 0
+
+
+def check_nor_is_the_rival_of_flowerctl_test():
+    priority = (socket.SOL_SOCKET, socket.SO_PRIORITY, PRIORITY_UNSEEN)
+    assert seen_percent(flood("cubic", option=priority)) == 0
+
+
+def check_nor_is_another_job_here_or_in_a_container():
+    for source in (None, container()):
+        with beside(flood("flower", source=source)) as port:
+            row = row_of(port)
+        assert row["seen_percent"] == 0 and row["rate_bps"] > 400e3
+
+
+def check_a_container_learns_nothing_of_its_hosts_traffic():
+    with beside(flood("cubic"), source=container()) as port:
+        assert row_of(port, ("nsenter", "--net=/run/netns/box"))["seen_percent"] == 0
