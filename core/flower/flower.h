@@ -71,6 +71,15 @@ static inline bool flower_is_steering(const struct flower *f)
 	return f->phase == PHASE_STEER && f->phase_rounds;
 }
 
+/* Did the last round fill the link, at about the rate that we know? */
+static inline bool flower_finds_link_full(const struct flower *f)
+{
+	const struct flower_model *m = &f->model;
+
+	return m->summary.was_full && (u64)m->summary.packets * m->packet_ns <=
+	       (u64)(m->summary.elapsed_us + m->summary.elapsed_us / RATE_CONFIRM_PARTS) * MILLI;
+}
+
 static inline bool flower_is_policed(const struct flower *f)
 {
 	return f->loss.is_policed;

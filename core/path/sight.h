@@ -47,6 +47,9 @@
 /* The policy serves steady traffic as well, and it finds out if the link has become faster. */
 #define SIGHT_STEADY_MS		8000
 
+/* Without a queue a faster link would go unnoticed, so after this long the policy may fill it. */
+#define SIGHT_EMPTY_MS		20000
+
 /* Each round that refutes the count is a doubt, and each that bears it out settles one. */
 #define SIGHT_DOUBTS_MAX	8
 /* So does a silence of this long: what comes next may be other traffic. */
@@ -69,6 +72,7 @@
  * @excess_us: how far it is beyond what the link can carry
  * @steady_ms: while believed, for how long it has left room and made no queue
  * @quiet_ms: while doubted, for how long it has been faint
+ * @empty_ms: the time since we last had the link full, and to ourselves
  * @queued: in this round, the delays behind it that showed a queue, less those that did not
  * @share: the part of the link that we have lately left to it
  * @tested: that share when its trust ran out, if it filled the link and still may; or 0
@@ -82,6 +86,7 @@ struct sight {
 	u32	excess_us;
 	u32	steady_ms;
 	u32	quiet_ms;
+	u32	empty_ms;
 	s32	queued;
 	u16	share;
 	u16	tested;
@@ -141,6 +146,7 @@ static inline void sight_bear_out(struct sight *g, struct flower *f)
 	g->trust_ms = SIGHT_TRUST_MS;
 	g->is_proven = g->has_lapsed;
 	g->steady_ms = 0;
+	g->empty_ms = 0;
 	g->tested = 0;
 	g->doubts = 0;
 	flower_set_counted(f, true);
@@ -248,7 +254,12 @@ static inline void sight_end_round(struct sight *g, const struct debt *d, struct
 		g->tested = 0;
 		g->has_lapsed = false;
 	}
-	flower_set_counted(f, g->trust_ms && max_t(u32, r.seen, g->share) > SIGHT_FAINT);
+	if (max(r.seen, r.met) <= SIGHT_FAINT && flower_finds_link_full(f))
+		g->empty_ms = 0;
+	else if (r.seen < SIGHT_FULL)
+		g->empty_ms = aged_ms(g->empty_ms, r.elapsed_ms);
+	flower_set_counted(f, g->trust_ms && max_t(u32, r.seen, g->share) > SIGHT_FAINT &&
+			   g->empty_ms < SIGHT_EMPTY_MS);
 	if (g->trust_ms || g->tested)
 		flower_set_packet_ns(f, g->packet_ns);
 }
