@@ -30,14 +30,16 @@ static SELDOM u64 flower_pay(struct sock *sk, struct debt *debt, u32 ifindex, u3
 /* The stack is about to send.  Returns what flower_sender_look() does. */
 static __always_inline u64 flower_look_out(struct sock *sk, struct debt *debt)
 {
-	u32 ifindex = cc_route_ifindex(sk), seen_bytes = debt->seen_bytes;
+	u32 ifindex = cc_route_ifindex(sk), seen_bytes = debt->account.seen_bytes;
 	u64 device = lookout_device(sock_net(sk)->net_cookie, ifindex);
 	struct lookout *l = lookout_at(lookout_index(device));
 
-	if (likely(ifindex && l && lookout_take(l, device, tcp_jiffies32)))
+	if (likely(ifindex && l && lookout_take(l, device, tcp_jiffies32))) {
 		seen_bytes = READ_ONCE(l->bytes);
-	else
-		debt->device = ifindex = 0;
+	} else {
+		ifindex = 0;
+		debt->account.device = 0;
+	}
 	if (likely(!debt_has_news(debt, seen_bytes, tcp_sk(sk)->tcp_clock_cache)))
 		return 0;
 	return flower_pay(sk, debt, ifindex, seen_bytes);

@@ -312,7 +312,7 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 #define SHALLOW_BASE_PCT	60
 /* Unless it holds so many targets: 10..30 */
 #define SHALLOW_TARGETS		16
-/* This much of the link makes no queue, for a thin buffer or a count. */
+/* This much of the link makes no queue. */
 #define NO_QUEUE_PCT		95
 /* Fewer delays in a round of repairs may all have waited for the receiver's timer. */
 #define REPAIR_SAMPLES		4

@@ -40,10 +40,12 @@ static inline u32 flower_blur_us(const struct flower *f)
 	return f->limits.alarm_us / 2 + 2 * model_packet_us(&f->model);
 }
 
-/* The delay that calls for no change. */
-static inline u32 flower_aim_us(const struct flower *f)
+/* The delay that would be no news: the last round's, up to the target. */
+static inline u32 flower_expected_us(const struct flower *f)
 {
-	return f->model.base_us + model_idle_mean_us(&f->model) + f->limits.target_us;
+	const struct flower_model *m = &f->model;
+
+	return m->base_us + model_idle_mean_us(m) + min(m->summary.queue_us, f->limits.target_us);
 }
 
 /* The least queue that is sure to raise an alarm. */

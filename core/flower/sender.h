@@ -302,7 +302,7 @@ static inline u64 flower_sender_look(struct flower_sender *snd, struct debt *deb
 
 	look->rate = snd->pacing_rate ?: 1;
 	rate = min(max(debt_rate(debt, look), least), look->rate);
-	snd->is_held_back = debt->pays && debt->due_ns;
+	snd->is_held_back = debt->pays && debt->account.due_ns;
 	return was_held_back || snd->is_held_back ? rate : 0;
 }
 

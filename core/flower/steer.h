@@ -126,21 +126,24 @@ static inline u32 steer_speed_up(struct flower *f)
 	return full;
 }
 
+/* Where a wary flow's own members take turns, they would keep it wary if it kept a queue. */
+static inline bool steer_keeps_no_queue(const struct flower *f)
+{
+	return (f->loss.thin_ms && f->loss.buffer_us) || f->company.is_counted ||
+	       (f->company.others && flower_is_wary(f));
+}
+
 /* While people are about, behind a policer or in a thin buffer, part of the link stays free. */
 static inline u32 steer_ceiling(const struct flower *f)
 {
-	u32 bdp;
+	const struct flower_model *m = &f->model;
 
-	if (!(f->company.headroom_ms | f->loss.thin_ms | f->company.is_counted) ||
-	    !f->model.packet_ns)
+	if (!m->packet_ns)
 		return WINDOW_MAX;
-	bdp = model_bdp(&f->model);
 	if (flower_is_built(WITH_HEADROOM) && f->company.headroom_ms &&
-	    (f->loss.is_policed || bdp > HEADROOM_PACKETS * WINDOW_UNIT))
-		return percent_of(bdp, 100 - HEADROOM_PCT);
-	if ((f->loss.thin_ms && f->loss.buffer_us) || f->company.is_counted)
-		return percent_of(bdp, NO_QUEUE_PCT);
-	return WINDOW_MAX;
+	    (f->loss.is_policed || model_bdp(m) > HEADROOM_PACKETS * WINDOW_UNIT))
+		return percent_of(model_bdp(m), 100 - HEADROOM_PCT);
+	return steer_keeps_no_queue(f) ? percent_of(model_bdp(m), NO_QUEUE_PCT) : WINDOW_MAX;
 }
 
 /* What a round without an alarm teaches. */

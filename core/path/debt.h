@@ -55,14 +55,25 @@ struct debt_look {
 };
 
 /**
+ * struct debt_account - zero at first
+ * @looked_ns: when the count was last read
+ * @due_ns: when the next packet may go; 0 if nothing is owed
+ * @device: as at that look
+ * @seen_bytes: likewise
+ */
+struct debt_account {
+	u64	looked_ns;
+	u64	due_ns;
+	u32	device;
+	u32	seen_bytes;
+};
+
+/**
  * struct debt - zero at first
- * @looked_ns: when it last read the count
- * @due_ns: when its next packet may go; 0 if it owes nothing
+ * @account: what it owes
  * @behind: a bit for each slot of time in which it sent behind a queue, the newest lowest
  * @slot: the number of the newest
- * @device: as at the last look
- * @seen_bytes: likewise
- * @sent: likewise
+ * @sent: as at the last look
  * @seen_us: the link's time that was counted in its round
  * @last_seen_us: and in the one before
  * @peak_us: the greatest debt in its round
@@ -75,12 +86,9 @@ struct debt_look {
  * @pays: if not, it only keeps the account
  */
 struct debt {
-	u64	looked_ns;
-	u64	due_ns;
+	struct debt_account account;
 	u64	behind;
 	u32	slot;
-	u32	device;
-	u32	seen_bytes;
 	u32	sent;
 	u32	seen_us;
 	u32	last_seen_us;
@@ -139,22 +147,20 @@ static inline void debt_start_round(struct debt *d)
 /* Is there anything for debt_rate() to do?  If not, this look is over. */
 static __always_inline bool debt_has_news(struct debt *d, u32 seen_bytes, u64 now_ns)
 {
-	if (unlikely(d->due_ns || seen_bytes != d->seen_bytes))
+	if (unlikely(d->account.due_ns || seen_bytes != d->account.seen_bytes))
 		return true;
-	d->looked_ns = now_ns;
+	d->account.looked_ns = now_ns;
 	return false;
 }
 
 /* The time on the link of what has been counted since the last look. */
 static inline u32 debt_count_ns(struct debt *d, const struct debt_look *l)
 {
-	u64 ns = div_u64((u64)(l->seen_bytes - d->seen_bytes) * d->packet_ns,
+	const struct debt_account *a = &d->account;
+	u64 ns = div_u64((u64)(l->seen_bytes - a->seen_bytes) * d->packet_ns,
 			 l->mss + DEBT_HEADER_BYTES);
-	bool is_known = l->device == d->device && l->now_ns - d->looked_ns < DEBT_STALE_NS;
 
-	d->device = l->device;
-	d->seen_bytes = l->seen_bytes;
-	if (!is_known)
+	if (l->device != a->device || l->now_ns > a->looked_ns + DEBT_STALE_NS)
 		return 0;
 	d->seen_us = min_t(u64, d->seen_us + div_u64(ns, MILLI), DELAY_MAX_US);
 	return div_u64(min(ns, 2 * DEBT_MAX_NS) * d->charge_pct, 100);
@@ -163,20 +169,22 @@ static inline u32 debt_count_ns(struct debt *d, const struct debt_look *l)
 /* Bring the account up to date.  Returns the debt. */
 static inline u32 debt_reckon(struct debt *d, const struct debt_look *l, u32 gap_ns)
 {
-	u64 free_ns = max(l->next_ns, l->now_ns), due_ns = d->due_ns;
+	struct debt_account *a = &d->account;
+	u64 free_ns = max(l->next_ns, l->now_ns), due_ns = a->due_ns;
 	u32 counted_ns = debt_count_ns(d, l), owed_ns;
 
-	/* Any pause that it makes for other reasons pays too, and an unpaid debt drains as a queue. */
-	if (due_ns > d->looked_ns)
+	/* A pause for other reasons pays too, and an unpaid debt drains as a queue does. */
+	if (due_ns > a->looked_ns)
 		due_ns += (u64)(l->sent - d->sent) * (d->pays ? gap_ns : min(gap_ns, d->packet_ns));
 	else if (counted_ns)
-		due_ns = clamp_t(u64, l->next_ns, d->looked_ns,
-				 d->looked_ns + 2ULL * DEBT_BURST_PACKETS * gap_ns);
+		due_ns = clamp_t(u64, l->next_ns, a->looked_ns,
+				 a->looked_ns + 2ULL * DEBT_BURST_PACKETS * gap_ns);
 	due_ns = min(due_ns + counted_ns, l->now_ns + DEBT_MAX_NS);
 	owed_ns = due_ns - min(due_ns, free_ns);
+	if (!owed_ns && min(due_ns, l->next_ns) + DEBT_LINGER_NS <= l->now_ns)
+		due_ns = 0;
 
-	d->due_ns = min(due_ns, l->next_ns) + DEBT_LINGER_NS > l->now_ns || owed_ns ? due_ns : 0;
-	d->looked_ns = l->now_ns;
+	*a = (struct debt_account) { l->now_ns, due_ns, l->device, l->seen_bytes };
 	d->sent = l->sent;
 	return owed_ns;
 }

@@ -40,6 +40,10 @@ static inline void path_share(struct flower_path *p, struct path_member *m,
 	if (m->strange_rounds && !m->is_trusted && me->role == ROLE_BUSY)
 		me->role = ROLE_LIGHT;
 	shares_allot(&p->shares, me, &terms, role == ROLE_CALLED);
+	/* It has looked too seldom to know how much of the count is still in the queue. */
+	if (role != ROLE_BUSY && me->role == ROLE_BUSY &&
+	    p->sight.account.looked_ns > m->debt.account.looked_ns)
+		m->debt.account = p->sight.account;
 	/* The busy must make room at once, or take it up. */
 	p->edition += (role == ROLE_BUSY) != (me->role == ROLE_BUSY) ||
 		      (me->role == ROLE_LIGHT && (me->window != window || s->is_drained));

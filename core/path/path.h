@@ -70,8 +70,11 @@ static __always_inline bool path_update(struct flower_path *p, struct path_membe
 	if (s->rtt_us)
 		s->delay_us = member_delay_us(m, s, flower_base_us(f) ?: s->rtt_us,
 					      flower_noise_us(f));
-	if (unlikely(m->debt.behind) && p->sight.trust_ms)
+	if (unlikely(p->sight.trust_ms)) {
 		s->hidden_us = sight_explain(&p->sight, &m->debt, f, s);
+		if (m->share.role == ROLE_BUSY)
+			p->sight.account = m->debt.account;
+	}
 	p->delivered += s->acked;
 	s->path_delivered = p->delivered;
 	if (unlikely(p->speaker != m->id)) {

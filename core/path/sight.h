@@ -67,6 +67,7 @@
 
 /**
  * struct sight - zero at first
+ * @account: the latest of a busy member, for the next to go on from
  * @packet_ns: the link's time per packet, from when the count could not spoil the measurement
  * @trust_ms: for how much of the link's time the count is still believed
  * @excess_us: how far it is beyond what the link can carry
@@ -81,6 +82,7 @@
  * @is_proven: and then it was borne out again
  */
 struct sight {
+	struct debt_account account;
 	u32	packet_ns;
 	u32	trust_ms;
 	u32	excess_us;
@@ -116,7 +118,7 @@ static inline bool sight_was_behind(const struct debt *d, const struct flower_sa
 
 /*
  * Of a delay behind a believed count, anything up to the debt may be the others' queue.  The
- * policy gets the value that changes least: its aim, if that fits.  Returns what is taken off.
+ * policy gets what it expects, if that fits.  Returns what is taken off.
  */
 static inline u32 sight_explain(struct sight *g, const struct debt *d, const struct flower *f,
 				struct flower_sample *s)
@@ -125,9 +127,9 @@ static inline u32 sight_explain(struct sight *g, const struct debt *d, const str
 
 	if (!s->rtt_us || flower_is_timing(f) || !sight_was_behind(d, s))
 		return 0;
-	hidden_us = min(less_or_zero(s->delay_us, flower_aim_us(f)),
+	hidden_us = min(less_or_zero(s->delay_us, flower_expected_us(f)),
 			max(d->peak_us, d->last_peak_us) + timer_us);
-	if (hidden_us > timer_us + flower_noise_us(f))
+	if (hidden_us > timer_us + flower_noise_us(f) + flower_alarm_us(f) / 2)
 		g->queued++;
 	else if (!timer_us)
 		g->queued--;
