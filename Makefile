@@ -28,6 +28,9 @@ score:
 field:
 	@scripts/testbed field $(CONTEST) $(if $(TRACES),--traces "$$TRACES")
 
+sight:
+	@scripts/sight
+
 papers:
 	@scripts/papers $(if $(ONLY),--only "$$ONLY") $(if $(filter-out 0,$(FULL)),--full)
 
@@ -42,6 +45,7 @@ help:
 	@echo 'make score        run the scorecard, for CONTROLLERS=flower,ledbat'
 	@echo 'make field        run it on real links and traffic, with recordings in TRACES=DIR'
 	@echo '                  SERVER=cubic makes either card one of downloads'
+	@echo 'make sight        run it beside traffic that its own host can count'
 	@echo 'make downloads    try apt-get, curl, rsync and rclone beside web pages'
 	@echo 'make platforms    try every kernel and clang that Debian offers'
 	@echo 'make papers       repeat the experiments of the papers: ONLY=name, FULL=1'
@@ -53,4 +57,4 @@ help:
 -include packaging/install.mk
 
 .PHONY: all modules clean demo check check-long lint torture bench mutate ablate downloads
-.PHONY: platforms score field papers help
+.PHONY: platforms score field sight papers help

@@ -7,6 +7,7 @@
 #define FLOWER_ACK_H
 
 #include "core/flower/sender.h"
+#include "core/path/host.h"
 #include "core/path/key.h"
 #include "kernel/tcp_fields.h"
 
@@ -90,6 +91,15 @@ static inline void flower_socket_key(const struct sock *sk, struct path_key *key
 static inline u32 flower_socket_id(const struct sock *sk)
 {
 	return path_member_id(sk->__sk_common.skc_num, (__force u16)sk->__sk_common.skc_dport);
+}
+
+/* Connections that begin together divide a first flight.  Without its @host, one has the least. */
+static inline void flower_socket_begin(struct sock *sk, struct flower_host *host, u64 now_us)
+{
+	u32 packets = flower_first_flight(tcp_min_rtt(tcp_sk(sk)), tcp_snd_cwnd(tcp_sk(sk)));
+
+	cc_limit_first_flight(sk, host ? host_first_flight(host, now_us, packets) :
+					 HOST_LEAST_FLIGHT);
 }
 
 /* After the ACK that has ended a round: must the host hear of it? */

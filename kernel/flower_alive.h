@@ -23,17 +23,17 @@ static inline bool flower_lowat_is_ours(u32 lowat)
 static inline void flower_bound_unsent(struct sock *sk, u64 rate)
 {
 	u32 host_lowat = READ_ONCE(sock_net(sk)->ipv4.sysctl_tcp_notsent_lowat);
-	u32 lowat = READ_ONCE(tcp_sk(sk)->notsent_lowat), wanted;
+	u32 bound = alive_unsent_bytes(rate), wanted = bound + 1;
+	u32 lowat = READ_ONCE(tcp_sk(sk)->notsent_lowat);
 	struct flower_sender *snd = inet_csk_ca(sk);
 
 	if (!flower_lowat_is_ours(lowat))
 		snd->own_lowat = lowat;
-	wanted = alive_unsent_bytes(rate) + 1;
 	if (wanted > (snd->own_lowat ?: host_lowat))
 		wanted = snd->own_lowat;
 	if (wanted != lowat)
 		cc_write_lowat(sk, wanted);
-	cc_limit_pieces(sk, alive_unsent_bytes(rate) == ALIVE_UNSENT_MIN);
+	cc_limit_pieces(sk, bound == ALIVE_UNSENT_MIN);
 }
 
 static inline u32 flower_now_ms(const struct sock *sk)

@@ -187,20 +187,15 @@ static SELDOM void flower_socket_move_out(struct sock *sk, struct flower_upload 
 	snd->is_timed = false;
 }
 
-/* Connections that begin together divide a first flight.  Without its host, one has the least. */
 static void flower_socket_init(struct sock *sk)
 {
-	u32 packets = flower_first_flight(tcp_min_rtt(tcp_sk(sk)), tcp_snd_cwnd(tcp_sk(sk)));
 	struct flower_place *place = flower_socket_host(sk);
+	bool is_ours = place && path_try_lock(&place->lock);
 
-	if (place && path_try_lock(&place->lock)) {
-		packets = host_first_flight(&place->host, tcp_clock_us(), packets);
+	flower_socket_begin(sk, is_ours ? &place->host : NULL, tcp_clock_us());
+	if (is_ours)
 		path_unlock(&place->lock);
-	} else {
-		packets = HOST_LEAST_FLIGHT;
-	}
 	place_put(place);
-	cc_limit_first_flight(sk, packets);
 	flower_bound_unsent(sk, 0);
 }
 

@@ -75,6 +75,7 @@ def test_it_writes_its_own_tables_and_no_other(tmp_path):
         "bench --downloads --bpf",
         "downloads --only curl --write-docs",
         "ablate --repeats 0",
+        "sight --repeats 0",
         "ablate train --write-docs",
         "clocks no-such-case",
         "clocks frozen --write-docs",

@@ -16,6 +16,7 @@
 #define FLOWER_SENDER_H
 
 #include "core/flower/scale.h"
+#include "core/path/debt.h"
 #include "core/path/path.h"
 
 /* The pair that an ACK covers, and another for steps of the window. */

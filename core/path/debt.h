@@ -163,7 +163,7 @@ static inline u32 debt_count_ns(struct debt *d, const struct debt_look *l)
 	if (l->device != a->device || l->now_ns > a->looked_ns + DEBT_STALE_NS)
 		return 0;
 	d->seen_us = min_t(u64, d->seen_us + div_u64(ns, MILLI), DELAY_MAX_US);
-	return div_u64(min(ns, 2 * DEBT_MAX_NS) * d->charge_pct, 100);
+	return min(div_u64(min(ns, DEBT_STALE_NS) * d->charge_pct, 100), 2 * DEBT_MAX_NS);
 }
 
 /* Bring the account up to date.  Returns the debt. */

@@ -25,6 +25,7 @@ static inline void path_share(struct flower_path *p, struct path_member *m,
 		.base_us	= flower_base_us(&p->policy),
 		.trip_us	= path_trip_us(p, s),
 		.turn_window	= m->turn_window,
+		.has_company	= sight_has_company(&p->sight),
 	};
 	struct share *me = &m->share;
 	u32 window = me->window;

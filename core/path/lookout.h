@@ -48,9 +48,10 @@ static inline u32 lookout_index(u64 device)
 	return ((u32)(device >> 32) * 633 + (u32)device) % LOOKOUTS;
 }
 
+/* Another CPU may have read the clock after us. */
 static inline bool lookout_is_stale(const struct lookout *l, u32 ticks)
 {
-	return (s32)(ticks - READ_ONCE(l->ticks)) > LOOKOUT_STALE_TICKS;
+	return ticks - READ_ONCE(l->ticks) + LOOKOUT_STALE_TICKS > 2 * LOOKOUT_STALE_TICKS;
 }
 
 /* For a connection that sends through @device.  Returns false if another device has the place. */

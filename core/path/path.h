@@ -5,6 +5,8 @@
  *
  *	connection -> path -> policy -> shares -> back end
  *	 member.h   merge.h  flower.h  shares.h
+ *	              ^                             |
+ *	           sight.h <------- debt.h <--------+ the count of foreground traffic
  *
  * A lone connection is a path with one member.  The back end finds the path, keeps it for
  * PATH_MEMORY_US after its last member, and lets only one CPU in at a time.

@@ -38,8 +38,6 @@
 #define TURN_ROUNDS		4
 /* Those who wait have this part of the window among them, to ask for their turns with. */
 #define WAITING_PARTS		32
-/* Nobody is called while foreground traffic leaves less than this part of it. */
-#define CALL_SPARE_PARTS	2
 /* Each of them is heard within the longest pause and a long round trip. */
 #define WAITING_PERIOD_US	(PAUSE_MAX_US + 2 * USEC_PER_SEC)
 
@@ -102,6 +100,7 @@ struct share {
  * @base_us: which that is sent in
  * @trip_us: the latest round trip
  * @turn_window: there are as many turns as can have this much; 0 for just one
+ * @has_company: counted traffic is under way, which a change of turns would disturb
  */
 struct share_terms {
 	u64 now_us;
@@ -110,6 +109,7 @@ struct share_terms {
 	u32 base_us;
 	u32 trip_us;
 	u32 turn_window;
+	bool has_company;
 };
 
 static inline bool share_waits(const struct share *me)
@@ -186,7 +186,7 @@ static inline bool shares_call(struct shares *all, const struct share *me,
 
 	all->most_owed = max_t(s32, all->most_owed, owed);
 	if (all->busy.count > turns || t->window < WINDOW_PAIR ||
-	    t->spare < t->window / CALL_SPARE_PARTS ||
+	    (t->has_company && t->now_us < all->called_us + TURN_CYCLE_US) ||
 	    t->now_us < all->called_us + shares_turn_us(all, t) * 5 / 4 / turns)
 		return false;
 	/* Whoever is owed most may have gone. */

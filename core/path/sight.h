@@ -47,8 +47,12 @@
 /* The policy serves steady traffic as well, and it finds out if the link has become faster. */
 #define SIGHT_STEADY_MS		8000
 
+/* A page is silent for less than this between its flights. */
+#define SIGHT_GAP_MS		2000
+/* A queue would end the next page's slow start, so none is kept for this long after a count. */
+#define SIGHT_ABOUT_MS		30000
 /* Without a queue a faster link would go unnoticed, so after this long the policy may fill it. */
-#define SIGHT_EMPTY_MS		20000
+#define SIGHT_EMPTY_MS		40000
 
 /* Each round that refutes the count is a doubt, and each that bears it out settles one. */
 #define SIGHT_DOUBTS_MAX	8
@@ -72,7 +76,7 @@
  * @trust_ms: for how much of the link's time the count is still believed
  * @excess_us: how far it is beyond what the link can carry
  * @steady_ms: while believed, for how long it has left room and made no queue
- * @quiet_ms: while doubted, for how long it has been faint
+ * @quiet_ms: for how long it has been faint, since that last settled a doubt
  * @empty_ms: the time since we last had the link full, and to ourselves
  * @queued: in this round, the delays behind it that showed a queue, less those that did not
  * @share: the part of the link that we have lately left to it
@@ -212,7 +216,6 @@ static inline bool sight_shares_link(const struct sight *g, const struct debt *d
 static inline void sight_weigh(struct sight *g, const struct debt *d, struct flower *f,
 			       const struct sight_round *r)
 {
-	g->quiet_ms = r->seen > SIGHT_FAINT ? 0 : g->quiet_ms + r->elapsed_ms;
 	if (g->quiet_ms > SIGHT_SETTLE_MS) {
 		g->quiet_ms = 0;
 		g->tested = 0;
@@ -237,10 +240,12 @@ static inline void sight_end_round(struct sight *g, const struct debt *d, struct
 	};
 
 	/* Behind a per-flow queue or a policer, the policy would measure only our part. */
-	if (max(r.seen, r.met) < SIGHT_TELLING || flower_packet_ns(f) - 1 < g->packet_ns - 1)
+	if (max(r.seen, r.met) < SIGHT_TELLING || !g->packet_ns)
 		g->packet_ns = flower_packet_ns(f);
+	g->packet_ns = min(g->packet_ns, flower_packet_ns(f) ?: U32_MAX);
 	g->share = blend(g->share, g->trust_ms ? min_t(u32, r.seen, SIGHT_UNIT) : 0, r.elapsed_ms,
 			 SIGHT_SHARE_MS);
+	g->quiet_ms = r.seen > SIGHT_FAINT ? 0 : aged_ms(g->quiet_ms, r.elapsed_ms);
 	g->excess_us = min(less_or_zero(g->excess_us + d->seen_us,
 					percent_of(elapsed_us, SIGHT_CAPACITY_PCT)), 2 * most_us);
 	if (g->excess_us > most_us) {
@@ -260,10 +265,15 @@ static inline void sight_end_round(struct sight *g, const struct debt *d, struct
 		g->empty_ms = 0;
 	else if (r.seen < SIGHT_FULL)
 		g->empty_ms = aged_ms(g->empty_ms, r.elapsed_ms);
-	flower_set_counted(f, g->trust_ms && max_t(u32, r.seen, g->share) > SIGHT_FAINT &&
+	flower_set_counted(f, g->trust_ms && g->quiet_ms < SIGHT_ABOUT_MS &&
 			   g->empty_ms < SIGHT_EMPTY_MS);
 	if (g->trust_ms || g->tested)
 		flower_set_packet_ns(f, g->packet_ns);
+}
+
+static inline bool sight_has_company(const struct sight *g)
+{
+	return g->trust_ms && g->quiet_ms < SIGHT_GAP_MS;
 }
 
 static inline u8 sight_charge_pct(const struct sight *g)

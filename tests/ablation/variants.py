@@ -24,6 +24,7 @@ VARIANTS = {
     "radio-loss": ["rough-loss-geo"],
     "wariness": ["aqm-codel-land"],
     "crowd": ["hosts-32-beside-cubic"],
+    "sight": ["seen-video-geo"],
 }
 
 

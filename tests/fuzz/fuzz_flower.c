@@ -14,7 +14,7 @@ static struct {
 	struct path_member	member;
 } siblings[SIBLINGS];
 static struct sender_orders last;
-static u32 target_us, mss, repaired_parts, sibling_acks, sibling_lie_us;
+static u32 target_us, mss, repaired_parts, sibling_acks, sibling_lie_us, seen_bytes, seen_step;
 
 void controller_tune(void)
 {
@@ -24,6 +24,8 @@ void controller_tune(void)
 	/* From what has been drawn, so that stored inputs keep their meaning. */
 	sibling_acks = mss % 2 ? mss / 64 : 0;
 	sibling_lie_us = mss % 4 == 1 ? 0 : target_us;
+	seen_step = mss % 3 || mss == 1448 ? 0 : mss << mss / 3 % 17;
+	seen_bytes = 0;
 }
 
 u32 controller_cwnd(const void *state)
@@ -83,6 +85,31 @@ static void ack_a_sibling(const struct ack *ack)
 		"every member may send");
 }
 
+/* The count grows with the peer's clock, which the input chooses, and so comes in any pattern. */
+static void look(struct flower_sender *sender, const struct ack *ack)
+{
+	struct debt_look look = {
+		.now_ns		= ack->now_us * MILLI,
+		.next_ns	= (ack->now_us + last.pause_us) * MILLI,
+		.device		= 1,
+		.sent		= details.delivered,
+		.mss		= mss,
+		.is_ahead	= details.sacks,
+		.is_queued	= !details.app_limited,
+	};
+	u64 rate;
+
+	seen_bytes = (seen_bytes + (u64)seen_step * (ack->tsval % 4)) & U32_MAX;
+	look.seen_bytes = seen_bytes;
+	if (!debt_has_news(&member.debt, seen_bytes, look.now_ns))
+		return;
+	rate = flower_sender_look(sender, &member.debt, &look);
+	require(rate <= sender->pacing_rate, "a count never makes it faster");
+	require(!rate || rate >= min_t(u64, sender->pacing_rate, mss / 3),
+		"nor stops it for longer than a few seconds");
+	last.needs_timer = !sender->clocked || sender->is_held_back;
+}
+
 void controller_ack(void *state, const struct ack *ack)
 {
 	struct sender_ack described = describe(ack);
@@ -114,4 +141,6 @@ void controller_ack(void *state, const struct ack *ack)
 	require(orders.pacing_rate, "the pacing rate is never zero, which would mean no pacing");
 	require(orders.pause_us <= PAUSE_MAX_US, "the pause is within its bounds");
 	require(orders.needs_timer || !orders.pause_us, "a pause has the timer");
+	if (!blind)
+		look(sender, ack);
 }

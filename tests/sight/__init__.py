@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""flower with one mechanism taken out.  docs/design.md has the figures."""
+"""flower beside traffic that its host can count.  docs/sight.md has the figures."""

@@ -131,17 +131,14 @@ SEC("struct_ops/flower_init")
 void flower_init(u64 *parameters)
 {
 	struct sock *sk = (void *)parameters[0];
-	u32 packets = flower_first_flight(tcp_min_rtt(tcp_sk(sk)), tcp_snd_cwnd(tcp_sk(sk)));
 	struct path_key key = {};
 	struct locked_host *place;
 
 	flower_socket_key(sk, &key);
 	place = host_take(&key);
-	if (place) {
-		packets = host_first_flight(&place->host, tcp_sk(sk)->tcp_mstamp, packets);
+	flower_socket_begin(sk, place ? &place->host : NULL, tcp_sk(sk)->tcp_mstamp);
+	if (place)
 		path_unlock(&place->lock);
-	}
-	cc_limit_first_flight(sk, place ? packets : HOST_LEAST_FLIGHT);
 	flower_bound_unsent(sk, 0);
 }
 

@@ -5,6 +5,9 @@
 
 #include "bpf/lookouts.h"
 
+enum { SOCK_STREAM = 1, IPPROTO_TCP = 6 };
+enum { TCP_TIME_WAIT = 6, TCP_NEW_SYN_RECV = 12 };
+
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct sk_buff {
@@ -18,6 +21,8 @@ struct sk_buff {
 
 #pragma clang attribute pop
 
+#define sk_fullsock(sk)		((sk)->sk_state != TCP_TIME_WAIT && (sk)->sk_state != TCP_NEW_SYN_RECV)
+#define sk_is_tcp(sk)		((sk)->sk_type == SOCK_STREAM && (sk)->sk_protocol == IPPROTO_TCP)
 #define dev_net(dev)		((dev)->nd_net.net)
 #define skb_network_offset(skb)	((long)(skb)->head + (skb)->network_header - (long)(skb)->data)
 /* The first field of struct qdisc_skb_cb. */
@@ -28,10 +33,7 @@ static __always_inline void lookout_add(struct lookout *l, u32 bytes)
 	__sync_fetch_and_add(&l->bytes, bytes);
 }
 
-/*
- * Any version of flower, under either of its names.  Not every kernel lets a packet's socket be
- * cast, but these reads cannot fault, and in a request socket they find no such name.
- */
+/* Any version of flower, under either name.  Not every kernel lets a packet's socket be cast. */
 static __always_inline bool skb_is_ours(const struct sk_buff *skb)
 {
 	const struct tcp_congestion_ops___kernel *ops;
@@ -42,7 +44,7 @@ static __always_inline bool skb_is_ours(const struct sk_buff *skb)
 	} ours = { "flower" }, name = {};
 
 	barrier_var(sk);
-	if (!sk || sk->sk_protocol != IPPROTO_TCP)
+	if (!sk || !sk_fullsock(sk) || !sk_is_tcp(sk))
 		return false;
 	ops = BPF_CORE_READ((const struct inet_connection_sock *)sk, icsk_ca_ops);
 	bpf_core_read(&name, sizeof("flower") - 1, &ops->name);

@@ -18,7 +18,6 @@
 #define TCPF_SYN_RECV		BIT(3)
 #define ICSK_CA_PRIV_SIZE	104
 #define AF_INET6		10
-#define IPPROTO_TCP		6
 #define SOL_TCP			6
 #define TCP_NOTSENT_LOWAT	25
 
@@ -74,7 +73,7 @@ struct sock {
 	unsigned long	sk_max_pacing_rate;
 	u32		sk_pacing_status;
 	u32		sk_gso_max_size;
-	u16		sk_protocol;
+	u16		sk_type, sk_protocol;
 	u8		sk_pacing_shift;
 };
 
