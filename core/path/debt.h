@@ -17,8 +17,8 @@
 
 /* No more is remembered: as for any rival, a free link must not go unnoticed. */
 #define DEBT_MAX_NS		(WATCH_PAUSE_US * (u64)MILLI)
-/* What was counted during a longer silence of ours has long left the link. */
-#define DEBT_STALE_NS		(4 * DEBT_MAX_NS)
+/* A longer silence is no pause of ours, and what was counted in it has long left the link. */
+#define DEBT_STALE_NS		((PAUSE_MAX_US + USEC_PER_SEC) * (u64)MILLI)
 /* A timer that ends a pause is never this late, and TCP calls no shorter silence idle. */
 #define DEBT_LINGER_NS		(100 * MICRO)
 /* Of IP, TCP and timestamps: they take time on the link too. */
@@ -75,7 +75,6 @@ struct debt_account {
  * @slot: the number of the newest
  * @sent: as at the last look
  * @seen_us: the link's time that was counted in its round
- * @last_seen_us: and in the one before
  * @peak_us: the greatest debt in its round
  * @last_peak_us: and in the one before
  * @was_free: in its round, a look has found none of its packets waiting in this host
@@ -91,7 +90,6 @@ struct debt {
 	u32	slot;
 	u32	sent;
 	u32	seen_us;
-	u32	last_seen_us;
 	u32	peak_us;
 	u32	last_peak_us;
 	bool	was_free;
@@ -137,7 +135,6 @@ static inline void debt_start_round(struct debt *d)
 {
 	d->last_peak_us = d->peak_us;
 	d->peak_us = 0;
-	d->last_seen_us = d->seen_us;
 	d->seen_us = 0;
 	d->was_free = false;
 	if (!d->last_peak_us)

@@ -40,7 +40,7 @@ static SELDOM void path_decide(struct flower_path *p, struct path_member *m,
 		p->edition += flower_decide(f, s);
 		if (was_at_ease && !flower_is_at_ease(f))
 			sight_take_alarm(&p->sight, &m->debt, f, s);
-		if (s->own_round_end)
+		if (s->own_round_end && !share_waits(&m->share))
 			sight_end_round(&p->sight, &m->debt, f, member_round_us(m, s));
 	}
 	path_share(p, m, s);

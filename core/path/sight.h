@@ -78,6 +78,7 @@
  * @steady_ms: while believed, for how long it has left room and made no queue
  * @quiet_ms: for how long it has been faint, since that last settled a doubt
  * @empty_ms: the time since we last had the link full, and to ourselves
+ * @seen: the count of the last round, as a part of the link
  * @queued: in this round, the delays behind it that showed a queue, less those that did not
  * @share: the part of the link that we have lately left to it
  * @tested: that share when its trust ran out, if it filled the link and still may; or 0
@@ -93,6 +94,7 @@ struct sight {
 	u32	steady_ms;
 	u32	quiet_ms;
 	u32	empty_ms;
+	u32	seen;
 	s32	queued;
 	u16	share;
 	u16	tested;
@@ -236,13 +238,14 @@ static inline void sight_end_round(struct sight *g, const struct debt *d, struct
 		.elapsed_ms	= elapsed_us >> MS_SHIFT ?: 1,
 		.own		= flower_load(f, g->packet_ns, SIGHT_UNIT),
 		.seen		= scale(d->seen_us, SIGHT_UNIT, elapsed_us),
-		.met		= scale(d->last_seen_us, SIGHT_UNIT, elapsed_us),
+		.met		= g->seen,
 	};
 
 	/* Behind a per-flow queue or a policer, the policy would measure only our part. */
 	if (max(r.seen, r.met) < SIGHT_TELLING || !g->packet_ns)
 		g->packet_ns = flower_packet_ns(f);
 	g->packet_ns = min(g->packet_ns, flower_packet_ns(f) ?: U32_MAX);
+	g->seen = r.seen;
 	g->share = blend(g->share, g->trust_ms ? min_t(u32, r.seen, SIGHT_UNIT) : 0, r.elapsed_ms,
 			 SIGHT_SHARE_MS);
 	g->quiet_ms = r.seen > SIGHT_FAINT ? 0 : aged_ms(g->quiet_ms, r.elapsed_ms);
