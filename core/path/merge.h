@@ -49,7 +49,8 @@ static inline u32 path_period_us(const struct flower_path *p, const struct flowe
 
 	if (window < pairs)
 		trip_us = min(scale(trip_us, pairs, window), trip_us + PAUSE_MAX_US);
-	if (p->sight.trust_ms)
+	/* It may pause for a count.  And in BPF a train must wait for the last pause to end. */
+	if (p->sight.trust_ms || (flower_is_timing(&p->policy) && p->shares.waiting.count))
 		trip_us += WATCH_PAUSE_US;
 	return 2 * trip_us + ACK_TIMER_US;
 }
