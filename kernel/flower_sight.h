@@ -57,11 +57,12 @@ static inline void flower_restart_after_idle(struct sock *sk)
 /* How many packets the stack would send at once: a millisecond's, and more on a short path. */
 static inline u32 cc_burst_segs(const struct sock *sk, u32 least_segs)
 {
-	u32 distance = tcp_min_rtt(tcp_sk(sk)) >> READ_ONCE(sock_net(sk)->ipv4.sysctl_tcp_tso_rtt_log);
+	u32 rtt_log = READ_ONCE(sock_net(sk)->ipv4.sysctl_tcp_tso_rtt_log);
+	u32 doublings = rtt_log < 32 ? tcp_min_rtt(tcp_sk(sk)) >> rtt_log : 0;
 	u64 bytes = READ_ONCE(sk->sk_pacing_rate) >> READ_ONCE(sk->sk_pacing_shift);
 
-	if (distance < 32)
-		bytes += sk->sk_gso_max_size >> distance;
+	if (doublings < 32)
+		bytes += sk->sk_gso_max_size >> doublings;
 	return max_t(u32, (u32)min_t(u64, bytes, sk->sk_gso_max_size) / tcp_sk(sk)->mss_cache,
 		     least_segs);
 }

@@ -59,7 +59,7 @@ static void foreground_hook(void *unused, struct sk_buff *skb)
 	foreground_count(skb);
 }
 
-/* If there is no memory to set it, the next change of users tries again. */
+/* If there is no memory to set it, these connections go without. */
 static void hook_update(struct work_struct *unused)
 {
 	bool is_needed = atomic_read(&hook_users);
@@ -78,7 +78,7 @@ static DECLARE_DELAYED_WORK(hook_work, hook_update);
 
 static void hook_get(void)
 {
-	if (atomic_inc_return(&hook_users) == 1 || !data_race(hook_is_set))
+	if (atomic_inc_return(&hook_users) == 1)
 		schedule_delayed_work(&hook_work, 0);
 }
 

@@ -6,6 +6,7 @@ import pytest
 from testbed import api
 from testbed.guest import ROOT
 from testbed.sim import bench, program
+from testbed.suites import card
 from tests.ablation.variants import compiler_flag
 from tests.sight import cases
 
@@ -15,7 +16,7 @@ def name(path):
 
 
 def assert_meets_its_goals(repeats):
-    assert repeats.meets_goals(), {each.name: repeats.values(each) for each in repeats.first.measures}
+    assert repeats.meets_goals(), card.medians(repeats)
 
 
 @pytest.mark.parametrize("path", cases.SEEN, ids=name)

@@ -151,7 +151,7 @@ static inline void flower_take_back_cut(struct flower *f)
 	f->news_us = flower_alarming_us(f);
 }
 
-/* It no longer does, though the traffic goes on.  @forgone is the part that that had. */
+/* It no longer does, though the traffic goes on.  @forgone is the part that went to it. */
 static inline void flower_give_up(struct flower *f, u32 forgone)
 {
 	f->window = max(less_or_zero(f->window, forgone), min(f->window, WINDOW_INITIAL));

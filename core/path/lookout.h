@@ -77,7 +77,7 @@ static __always_inline bool lookout_is_kept(const struct lookout *l, u64 device,
 
 /*
  * A packet that is forwarded, as a container's is, has lost its socket, but it keeps the hash
- * that that gave it.  @l is the place for @hash.  Returns whether the packet is ours.
+ * that the socket gave it.  @l is the place for @hash.  Returns whether the packet is ours.
  */
 static __always_inline bool lookout_knows(struct lookout *l, u32 hash, bool has_our_socket)
 {

@@ -29,8 +29,8 @@
 #define SIGHT_ROOM		(SIGHT_UNIT / 4)
 /* A count that leaves less room is someone who takes all that there is. */
 #define SIGHT_FULL		(SIGHT_UNIT - SIGHT_ROOM)
-/* The share is the mean over about a piece of a video. */
-#define SIGHT_SHARE_MS		4000
+/* A video sends a piece within this time, so the share is the mean over it. */
+#define SIGHT_PIECE_MS		4000
 
 /* We pause for longer than the bytes take, so that a sender who could go faster finds room... */
 #define SIGHT_CHARGE_PCT	110
@@ -47,8 +47,6 @@
 /* The policy serves steady traffic as well, and it finds out if the link has become faster. */
 #define SIGHT_STEADY_MS		8000
 
-/* A page is silent for less than this between its flights. */
-#define SIGHT_GAP_MS		2000
 /* A queue would end the next page's slow start, so none is kept for this long after a count. */
 #define SIGHT_ABOUT_MS		30000
 /* Without a queue a faster link would go unnoticed, so after this long the policy may fill it. */
@@ -166,7 +164,8 @@ static inline void sight_take_alarm(struct sight *g, const struct debt *d, struc
 {
 	u32 own = flower_load(f, g->packet_ns, SIGHT_UNIT);
 
-	if (g->trust_ms || !sight_was_behind(d, s) || own < (g->tested ? SIGHT_TELLING : SIGHT_ROOM))
+	if (g->trust_ms || !sight_was_behind(d, s) ||
+	    own < (g->tested ? SIGHT_TELLING : SIGHT_ROOM))
 		return;
 	sight_bear_out(g, f);
 	if (g->trust_ms)
@@ -225,7 +224,8 @@ static inline void sight_weigh(struct sight *g, const struct debt *d, struct flo
 	}
 	if (sight_shares_link(g, d, r))
 		sight_bear_out(g, f);
-	else if (flower_is_steering(f) && r->met > SIGHT_TELLING && r->own + r->met / 2 > SIGHT_UNIT)
+	else if (flower_is_steering(f) && r->met > SIGHT_TELLING &&
+		 r->own + r->met / 2 > SIGHT_UNIT)
 		g->doubts = min(g->doubts + 1, SIGHT_DOUBTS_MAX);
 }
 
@@ -247,7 +247,7 @@ static inline void sight_end_round(struct sight *g, const struct debt *d, struct
 	g->packet_ns = min(g->packet_ns, flower_packet_ns(f) ?: U32_MAX);
 	g->seen = r.seen;
 	g->share = blend(g->share, g->trust_ms ? min_t(u32, r.seen, SIGHT_UNIT) : 0, r.elapsed_ms,
-			 SIGHT_SHARE_MS);
+			 SIGHT_PIECE_MS);
 	g->quiet_ms = r.seen > SIGHT_FAINT ? 0 : aged_ms(g->quiet_ms, r.elapsed_ms);
 	g->excess_us = min(less_or_zero(g->excess_us + d->seen_us,
 					percent_of(elapsed_us, SIGHT_CAPACITY_PCT)), 2 * most_us);
@@ -276,7 +276,7 @@ static inline void sight_end_round(struct sight *g, const struct debt *d, struct
 
 static inline bool sight_has_company(const struct sight *g)
 {
-	return g->trust_ms && g->quiet_ms < SIGHT_GAP_MS;
+	return g->trust_ms && g->quiet_ms < SIGHT_PIECE_MS;
 }
 
 static inline u8 sight_charge_pct(const struct sight *g)

@@ -72,7 +72,8 @@ def flow_ends(scenario: Scenario) -> list[tuple[End, End]]:
     first_with: dict[tuple[object, ...], int] = {}
 
     def end(index: int, flow: Flow, side: Side) -> End:
-        routed = (flow.extra_delay_s, flow.delayed_ack, flow.slow_start, flow.initial_window)
+        lane = flow.group if flow.bypass_bps else flow.extra_delay_s
+        routed = (lane, flow.delayed_ack, flow.slow_start, flow.initial_window)
         if flow.is_background and side.host == flow.steering_node:
             index = first_with.setdefault((side, *routed), index)
         elif flow.is_background and not flow.has_own_peer:

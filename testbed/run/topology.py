@@ -160,7 +160,8 @@ class Topology:
             self.ip[router].append(f"{to_source} dev {lines[key]}")
         back = self.add_bypass(flow, source, sink) if flow.bypass_bps else "eth0"
         if flow.bypass_bps or not flow.delayed_ack:
-            self.ip[sink.node].append(f"{to_source} dev {back} quickack {int(not flow.delayed_ack)}")
+            option = "" if flow.delayed_ack else " quickack 1"
+            self.ip[sink.node].append(f"{to_source} dev {back}{option}")
         options = "" if flow.slow_start else " ssthresh lock 2"
         options += f" initcwnd {flow.initial_window}" if flow.initial_window else ""
         if options:

@@ -32,7 +32,8 @@ def bypasses(flows: tuple[Flow, ...]) -> dict[str, tuple[int, Link]]:
 
 
 def link_of(flow: Flow) -> Link:
-    packets = max(round(flow.bypass_bps * flow.bypass_rtt_s / 8 / PACKET_BYTES), LEAST_BUFFER_PACKETS)
+    bdp_packets = round(flow.bypass_bps * flow.bypass_rtt_s / 8 / PACKET_BYTES)
+    packets = max(bdp_packets, LEAST_BUFFER_PACKETS)
 
     def way(rate_bps: float | None, delay_s: float) -> Direction:
         conditions = Conditions(0, rate_bps, delay_s, jitter_s=0, loss_percent=0)

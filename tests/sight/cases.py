@@ -52,8 +52,8 @@ def run(path, case, form, folder, jobs=None):
 
 def losses(sighted, blind):
     """The figures by which sight does worse, beyond the margin.  Only a wait is better low."""
-    lost = {
-        each.name: (blind.median(each) - sighted.median(each)) * (-1 if each.metric == "wait" else 1)
-        for each in sighted.first.measures
-    }
+    lost = {}
+    for each in sighted.first.measures:
+        points = blind.median(each) - sighted.median(each)
+        lost[each.name] = -points if each.metric == "wait" else points
     return {name: points for name, points in lost.items() if not points <= MARGIN_POINTS}

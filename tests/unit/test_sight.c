@@ -22,9 +22,10 @@ static struct pacer pacer_of(u32 seen_bytes)
 	struct pacer p = {
 		.sender = { .pacing_rate = RATE, .rtt_us = 100 * MS },
 		.debt = { .pays = true, .charge_pct = 100 },
-		.look = { .next_ns = NS_A_SECOND, .device = 1, .seen_bytes = seen_bytes, .mss = MSS },
+		.look = { .next_ns = NS_A_SECOND, .device = 1, .mss = MSS },
 	};
 
+	p.look.seen_bytes = seen_bytes;
 	debt_set_terms(&p.debt, PACKET_NS, 100 * MS, 5 * MS);
 	return p;
 }

@@ -21,12 +21,20 @@ struct sk_buff {
 
 #pragma clang attribute pop
 
-#define sk_fullsock(sk)		((sk)->sk_state != TCP_TIME_WAIT && (sk)->sk_state != TCP_NEW_SYN_RECV)
-#define sk_is_tcp(sk)		((sk)->sk_type == SOCK_STREAM && (sk)->sk_protocol == IPPROTO_TCP)
 #define dev_net(dev)		((dev)->nd_net.net)
-#define skb_network_offset(skb)	((long)(skb)->head + (skb)->network_header - (long)(skb)->data)
 /* The first field of struct qdisc_skb_cb. */
 #define qdisc_pkt_len(skb)	(*(const u32 *)(skb)->cb)
+
+static __always_inline long skb_network_offset(const struct sk_buff *skb)
+{
+	return (long)skb->head + skb->network_header - (long)skb->data;
+}
+
+static __always_inline bool sk_is_full_tcp(const struct sock *sk)
+{
+	return sk->sk_state != TCP_TIME_WAIT && sk->sk_state != TCP_NEW_SYN_RECV &&
+	       sk->sk_type == SOCK_STREAM && sk->sk_protocol == IPPROTO_TCP;
+}
 
 static __always_inline void lookout_add(struct lookout *l, u32 bytes)
 {
@@ -43,8 +51,7 @@ static __always_inline bool skb_is_ours(const struct sk_buff *skb)
 		u64	word;
 	} ours = { "flower" }, name = {};
 
-	barrier_var(sk);
-	if (!sk || !sk_fullsock(sk) || !sk_is_tcp(sk))
+	if (!sk || !sk_is_full_tcp(sk))
 		return false;
 	ops = BPF_CORE_READ((const struct inet_connection_sock *)sk, icsk_ca_ops);
 	bpf_core_read(&name, sizeof("flower") - 1, &ops->name);
