@@ -93,7 +93,8 @@ def test_only_flower_can_allocate_and_only_from_its_caches():
         assert "tcp_register_congestion_control" in imports
         others = {name for name in imports if not harmless.fullmatch(name)}
         paths = r"_*kmem_cache_.*|rb_.*|_raw_spin_.*_bh|__list_.*|memcmp|ktime_get|dst_release"
-        from_cache = {name for name in others if re.fullmatch(paths, name)}
+        hook = r"\w*delayed_work\w*|system\w*_wq|strcmp"
+        from_cache = {name for name in others if re.fullmatch(f"{paths}|{hook}", name)}
         assert others == from_cache
         assert bool(from_cache) == (module.stem == "tcp_flower")
 

@@ -174,8 +174,8 @@ static inline u32 debt_reckon(struct debt *d, const struct debt_look *l, u32 gap
 	if (due_ns > a->looked_ns)
 		due_ns += (u64)(l->sent - d->sent) * (d->pays ? gap_ns : min(gap_ns, d->packet_ns));
 	else if (counted_ns)
-		due_ns = clamp_t(u64, l->next_ns, a->looked_ns,
-				 a->looked_ns + 2ULL * DEBT_BURST_PACKETS * gap_ns);
+		due_ns = min(max(l->next_ns, a->looked_ns),
+			     a->looked_ns + 2ULL * DEBT_BURST_PACKETS * gap_ns);
 	due_ns = min(due_ns + counted_ns, l->now_ns + DEBT_MAX_NS);
 	owed_ns = due_ns - min(due_ns, free_ns);
 	if (!owed_ns && min(due_ns, l->next_ns) + DEBT_LINGER_NS <= l->now_ns)

@@ -81,6 +81,7 @@ static inline void path_write_decision(const struct flower_path *p, const struct
 	d->seen_pct = sight_percent(&p->sight);
 	d->round_end = s->own_round_end;
 	d->round_timed &= s->own_round_end;
+	d->report.qdelay_us = sight_queue_us(&p->sight, d->report.qdelay_us);
 	d->report.mode = peer_clock_mode(&m->one_way.clock);
 }
 

@@ -41,7 +41,8 @@ static inline u32 path_trip_us(const struct flower_path *p, const struct flower_
 }
 
 /* Twice the time between the rounds of a busy member, which may pause. */
-static inline u32 path_period_us(const struct flower_path *p, const struct flower_sample *s)
+static inline u32 path_period_us(const struct flower_path *p, const struct path_member *m,
+				 const struct flower_sample *s)
 {
 	u32 trip_us = path_trip_us(p, s);
 	u32 pairs = (p->shares.busy.count + 1) * WINDOW_PAIR;
@@ -49,16 +50,18 @@ static inline u32 path_period_us(const struct flower_path *p, const struct flowe
 
 	if (window < pairs)
 		trip_us = min(scale(trip_us, pairs, window), trip_us + PAUSE_MAX_US);
-	/* It may pause for a count.  And in BPF a train must wait for the last pause to end. */
-	if (p->sight.trust_ms || (flower_is_timing(&p->policy) && p->shares.waiting.count))
+	/* It may pause for a count.  And in BPF an upload's train waits for its last pause. */
+	if (p->sight.trust_ms ||
+	    (flower_is_timing(&p->policy) && p->shares.waiting.count && !m->turn_window))
 		trip_us += WATCH_PAUSE_US;
 	return 2 * trip_us + ACK_TIMER_US;
 }
 
 /* One member sends all of a train, and the others are not heard until it is timed. */
-static inline bool path_passes_train(struct flower_path *p, const struct flower_sample *s)
+static inline bool path_passes_train(struct flower_path *p, const struct path_member *m,
+				     const struct flower_sample *s)
 {
-	if (p->speaker && flower_silence_us(&p->policy, s->now_us) < path_period_us(p, s))
+	if (p->speaker && flower_silence_us(&p->policy, s->now_us) < path_period_us(p, m, s))
 		return false;
 	flower_restart_train(&p->policy, s);
 	return true;
@@ -77,7 +80,7 @@ static SELDOM bool path_hears(struct flower_path *p, struct path_member *m,
 	if (m->share.role == ROLE_WAITING)
 		return false;
 	if (flower_is_timing(f)) {
-		if (!path_passes_train(p, s))
+		if (!path_passes_train(p, m, s))
 			return false;
 		m->is_trusted = true;
 	} else if (!p->speaker || silence_us > flower_latest_us(f)) {

@@ -27,7 +27,7 @@ static SELDOM void path_decide(struct flower_path *p, struct path_member *m,
 {
 	struct flower *f = &p->policy;
 
-	shares_advance(&p->shares, s->now_us, path_period_us(p, s));
+	shares_advance(&p->shares, s->now_us, path_period_us(p, m, s));
 	shares_withdraw(&p->shares, &m->share);
 	if (s->lost)
 		member_take_loss(m, s);

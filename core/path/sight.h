@@ -77,6 +77,7 @@
  * @quiet_ms: for how long it has been faint, since that last settled a doubt
  * @empty_ms: the time since we last had the link full, and to ourselves
  * @seen: the count of the last round, as a part of the link
+ * @hidden_us: its queue, as near to what it was as the latest delay allows
  * @queued: in this round, the delays behind it that showed a queue, less those that did not
  * @share: the part of the link that we have lately left to it
  * @tested: that share when its trust ran out, if it filled the link and still may; or 0
@@ -93,6 +94,7 @@ struct sight {
 	u32	quiet_ms;
 	u32	empty_ms;
 	u32	seen;
+	u32	hidden_us;
 	s32	queued;
 	u16	share;
 	u16	tested;
@@ -129,8 +131,12 @@ static inline u32 sight_explain(struct sight *g, const struct debt *d, const str
 {
 	u32 timer_us = s->acked < 2 ? ACK_TIMER_MAX_US : 0, hidden_us;
 
-	if (!s->rtt_us || flower_is_timing(f) || !sight_was_behind(d, s))
+	if (!s->rtt_us)
 		return 0;
+	if (flower_is_timing(f) || !sight_was_behind(d, s)) {
+		g->hidden_us = 0;
+		return 0;
+	}
 	hidden_us = min(less_or_zero(s->delay_us, flower_expected_us(f)),
 			max(d->peak_us, d->last_peak_us) + timer_us);
 	if (hidden_us > timer_us + flower_noise_us(f) + flower_alarm_us(f) / 2)
@@ -138,6 +144,7 @@ static inline u32 sight_explain(struct sight *g, const struct debt *d, const str
 	else if (!timer_us)
 		g->queued--;
 	s->delay_us -= hidden_us;
+	g->hidden_us = max(min(g->hidden_us, hidden_us), less_or_zero(hidden_us, timer_us));
 	return hidden_us;
 }
 
@@ -290,6 +297,12 @@ static inline u32 sight_forgone(const struct debt *d, u32 window, u32 elapsed_us
 	if (!d->pays || !d->seen_us)
 		return 0;
 	return min(scale(window, percent_of(d->seen_us, d->charge_pct), elapsed_us), window);
+}
+
+/* Users are told of the whole queue, whoever causes it. */
+static inline u32 sight_queue_us(const struct sight *g, u32 policy_us)
+{
+	return min(policy_us + (g->trust_ms ? g->hidden_us : 0), DELAY_MAX_US);
 }
 
 /* Rounded, so that a few stray packets are not worth a word. */

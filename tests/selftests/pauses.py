@@ -5,7 +5,8 @@
     client ------- router ------- server
     fq, or none    2 Mbit/s ->    <- 50 ms
 
-A Reno flow keeps a queue at the router, so that the flow under test gives way.
+A Reno flow keeps a queue at the router, so that the flow under test gives way.  It stands for
+another host: flower does not count it.
 """
 
 import contextlib
@@ -17,7 +18,7 @@ from lib.ksft import ksft_between, ksft_eq, ksft_run, ksft_variants
 from lib.link import Host
 from lib.netns import Netns
 from lib.path import require_modules
-from lib.sockets import select_controller, tcp_info
+from lib.sockets import PRIORITY_UNSEEN, select_controller, tcp_info
 
 PAUSERS = ("flower", "nice")
 QDISCS = ("fq", "pfifo")
@@ -80,6 +81,7 @@ def giving_way(controller, qdisc):
     with YieldingFlow(links[qdisc]) as flow, Flow(links[qdisc]) as rival:
         flow.connect(controller)
         flow.send_for(1)
+        rival.sender.setsockopt(socket.SOL_SOCKET, socket.SO_PRIORITY, PRIORITY_UNSEEN)
         rival.connect("reno")
         flow.rival = rival
         flow.send_until(lambda: flow.window <= PAUSING_WINDOW, "the window to fall")

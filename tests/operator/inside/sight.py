@@ -9,12 +9,11 @@ import threading
 import time
 
 from tests.selftests.lib.netns import Netns
-from tests.selftests.lib.sockets import abort, select_controller
+from tests.selftests.lib.sockets import PRIORITY_UNSEEN, abort, select_controller
 
 from .receiver import ADDRESS6
 from .tools import TOS_LE, run, status
 
-PRIORITY_UNSEEN = 0x3F120000
 # A path remembers what it has believed, so each check has its own.
 addresses = (f"10.3.9.{number}" for number in itertools.count(1))
 
@@ -96,7 +95,7 @@ def check_status_says_what_it_leaves_and_when_that_ends():
             time.sleep(10)
             row, table = row_of(port), run("flowerctl", "status")
         assert row["seen_percent"] > 80 and row["limit"] == "yielding"
-        assert row["rate_bps"] < 100e3
+        assert row["rate_bps"] < 100e3 and row["qdelay_us"] > 30e3
         assert "yielding, leaving " in table and " % to traffic that this host sees" in table
         time.sleep(30)
         row = row_of(port)

@@ -6,6 +6,7 @@ import struct
 from collections import namedtuple
 
 TCP_CC_INFO = 26
+PRIORITY_UNSEEN = 0x3F120000
 WINDOW_UNIT = 256
 STATES = ("starting", "filling", "holding", "yielding")
 MODES = ("rtt", "owd")
