@@ -77,7 +77,7 @@
  * @quiet_ms: for how long it has been faint, since that last settled a doubt
  * @empty_ms: the time since we last had the link full, and to ourselves
  * @seen: the count of the last round, as a part of the link
- * @hidden_us: its queue, as near to what it was as the latest delay allows
+ * @queue_us: the whole queue, if it has explained some of the latest delay; or 0
  * @queued: in this round, the delays behind it that showed a queue, less those that did not
  * @share: the part of the link that we have lately left to it
  * @tested: that share when its trust ran out, if it filled the link and still may; or 0
@@ -94,7 +94,7 @@ struct sight {
 	u32	quiet_ms;
 	u32	empty_ms;
 	u32	seen;
-	u32	hidden_us;
+	u32	queue_us;
 	s32	queued;
 	u16	share;
 	u16	tested;
@@ -129,12 +129,12 @@ static inline bool sight_was_behind(const struct debt *d, const struct flower_sa
 static inline u32 sight_explain(struct sight *g, const struct debt *d, const struct flower *f,
 				struct flower_sample *s)
 {
-	u32 timer_us = s->acked < 2 ? ACK_TIMER_MAX_US : 0, hidden_us;
+	u32 timer_us = s->acked < 2 ? ACK_TIMER_MAX_US : 0, hidden_us, queue_us;
 
 	if (!s->rtt_us)
 		return 0;
 	if (flower_is_timing(f) || !sight_was_behind(d, s)) {
-		g->hidden_us = 0;
+		g->queue_us = 0;
 		return 0;
 	}
 	hidden_us = min(less_or_zero(s->delay_us, flower_expected_us(f)),
@@ -143,8 +143,10 @@ static inline u32 sight_explain(struct sight *g, const struct debt *d, const str
 		g->queued++;
 	else if (!timer_us)
 		g->queued--;
+	/* A lone packet's ACK may have waited, so keep as near to the last queue as fits. */
+	queue_us = hidden_us ? less_or_zero(s->delay_us, flower_base_us(f)) : 0;
+	g->queue_us = max(min(g->queue_us, queue_us), less_or_zero(queue_us, timer_us));
 	s->delay_us -= hidden_us;
-	g->hidden_us = max(min(g->hidden_us, hidden_us), less_or_zero(hidden_us, timer_us));
 	return hidden_us;
 }
 
@@ -302,7 +304,7 @@ static inline u32 sight_forgone(const struct debt *d, u32 window, u32 elapsed_us
 /* Users are told of the whole queue, whoever causes it. */
 static inline u32 sight_queue_us(const struct sight *g, u32 policy_us)
 {
-	return min(policy_us + (g->trust_ms ? g->hidden_us : 0), DELAY_MAX_US);
+	return g->trust_ms && g->queue_us ? g->queue_us : policy_us;
 }
 
 /* Rounded, so that a few stray packets are not worth a word. */
