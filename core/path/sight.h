@@ -78,6 +78,7 @@
  * @empty_ms: the time since we last had the link full, and to ourselves
  * @seen: the count of the last round, as a part of the link
  * @queue_us: the whole queue, if it has explained some of the latest delay; or 0
+ * @last_us: the same, by that delay alone
  * @queued: in this round, the delays behind it that showed a queue, less those that did not
  * @share: the part of the link that we have lately left to it
  * @tested: that share when its trust ran out, if it filled the link and still may; or 0
@@ -95,6 +96,7 @@ struct sight {
 	u32	empty_ms;
 	u32	seen;
 	u32	queue_us;
+	u32	last_us;
 	s32	queued;
 	u16	share;
 	u16	tested;
@@ -135,6 +137,7 @@ static inline u32 sight_explain(struct sight *g, const struct debt *d, const str
 		return 0;
 	if (flower_is_timing(f) || !sight_was_behind(d, s)) {
 		g->queue_us = 0;
+		g->last_us = 0;
 		return 0;
 	}
 	hidden_us = min(less_or_zero(s->delay_us, flower_expected_us(f)),
@@ -143,9 +146,10 @@ static inline u32 sight_explain(struct sight *g, const struct debt *d, const str
 		g->queued++;
 	else if (!timer_us)
 		g->queued--;
-	/* A lone packet's ACK may have waited, so keep as near to the last queue as fits. */
+	/* A lone packet's ACK may have waited, so it counts as far as the one before agrees. */
 	queue_us = hidden_us ? less_or_zero(s->delay_us, flower_base_us(f)) : 0;
-	g->queue_us = max(min(g->queue_us, queue_us), less_or_zero(queue_us, timer_us));
+	g->queue_us = timer_us ? min(queue_us, g->last_us) : queue_us;
+	g->last_us = queue_us;
 	s->delay_us -= hidden_us;
 	return hidden_us;
 }

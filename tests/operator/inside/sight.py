@@ -5,6 +5,7 @@ import contextlib
 import functools
 import itertools
 import socket
+import statistics
 import threading
 import time
 
@@ -14,6 +15,8 @@ from tests.selftests.lib.sockets import PRIORITY_UNSEEN, abort, select_controlle
 from .receiver import ADDRESS6
 from .tools import TOS_LE, run, status
 
+# A second apart, so that they cover several of CUBIC's cycles.
+QUEUE_SAMPLES = 20
 # A path remembers what it has believed, so each check has its own.
 addresses = (f"10.3.9.{number}" for number in itertools.count(1))
 
@@ -94,8 +97,10 @@ def check_status_says_what_it_leaves_and_when_that_ends():
         with flood("cubic"):
             time.sleep(10)
             row, table = row_of(port), run("flowerctl", "status")
-        assert row["seen_percent"] > 80 and row["limit"] == "yielding"
-        assert row["rate_bps"] < 100e3 and row["qdelay_us"] > 30e3
+            queues_ms = [row_of(port)["qdelay_us"] / 1e3 for _ in range(QUEUE_SAMPLES)]
+        assert row["seen_percent"] > 80 and row["limit"] == "yielding" and row["rate_bps"] < 100e3
+        # CUBIC fills the buffer of 100 ms, and its cut leaves 40.
+        assert 40 < statistics.mean(queues_ms) < 100
         assert "yielding, leaving " in table and " % to traffic that this host sees" in table
         time.sleep(30)
         row = row_of(port)
