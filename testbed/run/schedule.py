@@ -7,7 +7,7 @@ import itertools
 import math
 import random
 import struct
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -67,17 +67,22 @@ def hold_edges(holds: Holds, duration_s: float, dice: random.Random) -> Iterator
 
 
 def rate_steps(way: Direction, replay: Replay, duration_s: float) -> list[Step]:
-    """The timeline's rates, and none during a hold."""
+    """The timeline's rates, or what the deepest hold leaves of them."""
     dice = random.Random(f"holds {replay.seed}")
-    edges = sorted(edge for holds in replay.holds for edge in hold_edges(holds, duration_s, dice))
-    events = heapq.merge(
-        ((then.at_s, 0, then.rate_bps or 0) for then in way.timeline),
-        ((at_s, change, 0) for at_s, change in edges),
+    edges = sorted(
+        (at_s, change, holds.leaves_percent / 100)
+        for holds in replay.holds
+        for at_s, change in hold_edges(holds, duration_s, dice)
     )
-    steps, held, rate_bps = [], 0, 0.0
-    for at_s, change, new_bps in events:
-        held, rate_bps = held + change, new_bps or rate_bps
-        steps.append(Step(at_s, 0 if held else rate_bps / 8))
+    rates = ((then.at_s, 0, then.rate_bps or 0) for then in way.timeline)
+    steps, rate_bps = [], 0.0
+    held: Counter[float] = Counter()
+    for at_s, change, value in heapq.merge(rates, edges):
+        if change:
+            held[value] += change
+        else:
+            rate_bps = value or rate_bps
+        steps.append(Step(at_s, rate_bps / 8 * min(+held, default=1)))
     return steps
 
 

@@ -94,13 +94,18 @@ def fades(link: Table, way: str, rate_bps: float, duration_s: float, seed: int) 
     """The rate walks at random, as far up as down on a log scale."""
     if "fade" not in link:
         return []
-    table = link.table("fade", "every step min_rate max_rate")
+    table = link.table("fade", "every step settles min_rate max_rate")
     stride = math.log1p(table.get("step", percent.between("0%", "1000%"), 25.0) / 100)
     low_bps, high_bps = rate_range(table, rate_bps / 3, rate_bps)
 
+    settles_s = table.get("settles", seconds.between("100ms", "24h"), math.inf)
+
     dice = random.Random(f"fade {way} {seed}")
-    changes = []
+    changes: list[Change] = []
+    usual_bps = rate_bps
     for at_s in moments(table, duration_s, "fades"):
+        since_s = at_s - (changes[-1].at_s if changes else 0)
+        rate_bps *= (usual_bps / rate_bps) ** -math.expm1(-since_s / settles_s)
         rate_bps = min(max(rate_bps * math.exp(dice.uniform(-stride, stride)), low_bps), high_bps)
         changes.append(Change(at_s, way, {"rate_bps": rate_bps}))
     return changes

@@ -9,6 +9,7 @@ from .scenario import Holds, OnDemand, Recording, Repairs, Replay
 from .units import DELAY, INTERVAL, RATE, SHARE, TIME, seconds
 
 REPLAY_KEYS = "trace delay_trace bursts frames holds repairs on_demand late"
+HOLD_KEYS = "every length count apart random leaves"
 REPAIR_SLOT_S = 0.01  # a repair delays what left the queue in such a slot
 MAX_EVENTS = 2_000_000  # of each kind: a schedule of 32 MB
 MAX_LEAD_FRAMES = 1000  # as in link/replay.h
@@ -37,9 +38,7 @@ def parse_replay(table: Table, seed: str, duration_s: float, folder: Path) -> Re
         delay_trace=parse_delay_trace(table, folder),
         bursts_s=table.get(gaps, seconds.between("100us", "10s"), 0.0),
         bursts_are_regular=gaps == "frames",
-        holds=tuple(
-            map(parse_holds, table.one_or_more("holds", "every length count apart random"))
-        ),
+        holds=tuple(map(parse_holds, table.one_or_more("holds", HOLD_KEYS))),
         repairs=tuple(map(parse_repairs, table.one_or_more("repairs", "every up_to"))),
         on_demand=parse_on_demand(table),
         late_percent=late.need("share", SHARE, "1%") if "late" in table else 0,
@@ -88,6 +87,7 @@ def parse_holds(table: Table) -> Holds:
         count=table.get("count", fields.whole(1, 1000), 1),
         apart_s=table.get("apart", TIME, 0.0),
         random=table.get("random", fields.flag, False),
+        leaves_percent=table.get("leaves", SHARE, 0.0),
     )
     if holds.count * (holds.length_s + holds.apart_s) - holds.apart_s >= holds.every_s:
         table.fail("length", "the link would never send: make the holds shorter or rarer")

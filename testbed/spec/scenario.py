@@ -33,13 +33,14 @@ class Recording:
 
 @dataclass(frozen=True)
 class Holds:
-    """Runs of `count` spells in which the link sends nothing."""
+    """Runs of `count` spells in which the link sends nothing, or a part of its rate."""
 
     every_s: float
     length_s: float
     count: int
     apart_s: float
     random: bool  # then the first two are the means of exponential draws
+    leaves_percent: float = 0
 
 
 @dataclass(frozen=True)
