@@ -15,6 +15,8 @@
  */
 enum flower_mechanism {
 	WITH_FUZZY = 1,		/* the paper's rule base, in place of a proportional rule */
+	WITH_TREND,
+	WITH_PEAK,
 	WITH_DETECTOR,		/* steps in company fit under the detector's qmax */
 	WITH_ONE_WAY,		/* the reverse queue is taken off the delay */
 	WITH_TRAIN,		/* a packet train times the link */
@@ -41,6 +43,29 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 	return mechanism != FLOWER_WITHOUT;
 }
 
+#ifdef XS
+#include <stdlib.h>
+#include <stdio.h>
+static unsigned long long xmask;
+static double xv[16];
+static void __attribute__((constructor)) xread(void) { char *p = getenv("XV"); xmask = strtoull(getenv("XM") ?: "0", 0, 0); for (int i = 0; p && i < 16; i++) xv[i] = strtod(p, &p); }
+#define X(n) (!(xmask >> (n) & 1))
+#define V(n, d) (xv[n] ? (u32)xv[n] : (d))
+#else
+#define X(n) 1
+#define V(n, d) (d)
+#endif
+#define ROOM_ROUND 100
+#define ROOM_PUSHING 300
+#define ERROR_UNIT 10000
+#define START_BDP_PARTS 6
+#define THIN_MS 45000
+#define BURST_NOISES 3
+#define WANDER_LEAP_US 200
+#define ROOM_MOST 6400
+#define ROOM_PATIENCE 1600
+#define UNKNOWN_WINDOW (128 * WINDOW_UNIT)
+#define LEAVE_PARTS V(0, 12)
 /* Time */
 
 /* Timers count 1024 us, which we call a millisecond. */
@@ -104,7 +129,7 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 /* A round with fewer samples may not have reached the top of the band. */
 #define NOISE_TOP_SAMPLES	8
 /* The wander is the mean of about so many rounds: 4..48 */
-#define WANDER_ROUNDS		16
+#define WANDER_ROUNDS		32
 /* No round counts for over so many times the noise. */
 #define WANDER_LEAP		8
 /* The greatest noise fades by this part a round, so that capacity on demand stays known. */

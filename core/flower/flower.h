@@ -156,7 +156,7 @@ static inline void flower_give_up(struct flower *f, u32 forgone)
 {
 	f->window = max(less_or_zero(f->window, forgone), min(f->window, WINDOW_INITIAL));
 	f->climb.renewed = f->window;
-	f->climb.boost = 0;
+	f->climb.room = 0;
 }
 
 static inline bool flower_is_held(const struct flower *f)

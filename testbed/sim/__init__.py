@@ -106,18 +106,23 @@ def write_plan(scenario: Scenario, folder: Path) -> Path:
     return folder / "plan"
 
 
-def simulate(scenario: Scenario, binary: Path) -> dict[str, Any]:
+def simulate(
+    scenario: Scenario,
+    binary: Path,
+    env: dict[str, str] | None = None,
+    planned: dict[str, Any] | None = None,
+) -> dict[str, Any]:
     """The measured part of a result."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         command = [binary, write_plan(scenario, folder), folder / "log"]
         command += [folder / "trace"] if scenario.trace else []
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        done = subprocess.run(command, capture_output=True, text=True, check=False, env=env)
         if done.returncode:
             raise RunError(f"the simulator failed with status {done.returncode}: {done.stderr}")
         (folder / "release").write_text("simulator")
         (folder / "parameters").touch()
-        return record.read(folder, scenario)
+        return record.read(folder, scenario, planned)
 
 
 class SimulatedJob(Job):

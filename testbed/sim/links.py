@@ -115,6 +115,22 @@ def thin(d: Draft) -> None:
     d.least("use", "use", 1, 3, 85)
 
 
+def narrow(d: Draft) -> None:
+    """The path holds only a few packets."""
+    d.mbit = d.draw(0.2, 3)
+    d.rtt_ms = d.draw(1, 6) * PACKET_BYTES * 8e-3 / d.mbit
+    d.buffer(1, 20, 4)
+    d.least("first", "use", 0, 1, 85)
+    d.visit(kept=90, back=80)
+
+
+def per_flow(d: Draft) -> None:
+    d.link = {"queue": "fq_codel"}
+    d.ours["count"] = d.dice.choice([1, 8, 24])
+    d.least("first", "use", 0.3, 1, 88)
+    d.visit(kept=80, back=75)
+
+
 def latecomer(d: Draft) -> None:
     d.ours["start"] = d.at(1)
     d.visit(kept=95, back=80, start=0)
@@ -176,7 +192,7 @@ def step(d: Draft) -> None:
 def mobile(d: Draft) -> None:
     d.rtt_ms = d.draw(30, 120)
     d.radio()
-    d.alone(82, max(40, 75 / d.mbit), start=0.3)
+    d.alone(85, max(40, 75 / d.mbit), start=0.3)
 
 
 def mobile_rival(d: Draft) -> None:
@@ -192,7 +208,7 @@ def frames(d: Draft) -> None:
     fade = {"every": d.ms(100, 1e3), "step": f"{d.draw(10, 35)}%", "settles": d.ms(300, 5e3)}
     bounds = {"min_rate": d.rate(0.4), "max_rate": d.rate(2)}
     d.link |= {"frames": d.ms(15, 50), "fade": fade | bounds}
-    d.alone(88, 80, start=0.6)
+    d.alone(90, 80, start=0.6)
 
 
 def jitter(d: Draft) -> None:
@@ -262,8 +278,8 @@ def clean(dice: random.Random) -> Experiment:
 
 DRAFTED = {
     **{idle: 1, rival: 3, shallow: 2, thin: 1, latecomer: 1, aqm: 2, level: 1, policer: 1},
-    **{bucket: 1, route: 1, handovers: 1, step: 1, mobile: 4, mobile_rival: 1, frames: 2},
-    **{jitter: 1, way_back: 1, pauses: 1, hosts: 1, crowd: 2},
+    **{bucket: 1, route: 1, handovers: 1, step: 1, mobile: 6, mobile_rival: 1, frames: 3},
+    **{jitter: 1, way_back: 1, pauses: 1, hosts: 1, crowd: 2, narrow: 1, per_flow: 1},
 }
 # Each kind is there as often as it is to be drawn.
 KINDS: list[tuple[str, Callable[[random.Random], Experiment]]] = [
