@@ -2,7 +2,7 @@
 /*
  * The policy, as a path sees it:
  *
- *	sample -> model -> rule base -> phases -> window
+ *	sample -> model -> rule tables -> window
  *
  * It knows no connection, nor how many there are, and core/path/ uses nothing of it but what
  * is in this file.  tcp_flower.c describes the algorithm.

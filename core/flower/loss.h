@@ -46,7 +46,7 @@ static inline bool loss_fits_queue(const struct flower *f, u32 clear_us)
 	if (clear_us > f->limits.target_us * 3 / 2 + model_packet_us(m))
 		return true;
 	/* Or the queue is at qmax.  This also corrects a buffer that was thought too deep. */
-	return X(44) && clear_us > f->limits.solo_us / 2 &&
+	return clear_us > f->limits.solo_us / 2 &&
 	       clear_us > peak_valley_highest_us(&m->peaks) * 4 / 5;
 }
 

@@ -354,7 +354,7 @@ static inline void model_sum_up(struct flower_model *m, const struct flower_samp
 	/* The members of a path move its queue by taking turns. */
 	if (m->steady)
 		noise_learn_wander(&m->noise, (s32)sum->queue_us - (s32)queue_us, sum->trend_us,
-				   s->others ? percent_of(model_packet_us(m), V(11, 50)) : 0, elapsed_us >> MS_SHIFT);
+				   s->others ? model_packet_us(m) / 2 : 0, elapsed_us >> MS_SHIFT);
 	peak_valley_update(&m->peaks, model_queue_us(m, r->high_us));
 
 	sum->elapsed_ms = ((r->start_us & (BIT(MS_SHIFT) - 1)) + elapsed_us) >> MS_SHIFT;

@@ -92,8 +92,10 @@ static inline void noise_learn_wander(struct flower_noise *n, s32 trend_us, s32 
 	s32 turn_us = trend_us - last_trend_us;
 	u32 moved_us = less_or_zero(min(max(trend_us, -trend_us), max(turn_us, -turn_us)), blur_us);
 
-	moved_us = min(moved_us, percent_of(n->wander_us, V(1, 200)) + n->mean_us + V(2, WANDER_LEAP_US));
-	n->wander_us = blend(n->wander_us, moved_us, min(max(elapsed_ms, V(3, 200)), V(9, 800)), 6400);
+	moved_us = min(moved_us, 2 * n->wander_us + n->mean_us + WANDER_LEAP_US);
+	n->wander_us = blend(n->wander_us, moved_us,
+			     clamp_t(u32, elapsed_ms, WANDER_MS / WANDER_MOST_ROUNDS,
+				     WANDER_MS / WANDER_LEAST_ROUNDS), WANDER_MS);
 }
 
 #endif /* FLOWER_NOISE_H */

@@ -4,7 +4,7 @@
 #define FLOWER_POLICY_H
 
 #include "core/flower/loss.h"
-#include "core/flower/yield.h"
+#include "core/flower/watch.h"
 
 /* Give a train a second try, and wait for a program to fill it, unless the link is full. */
 static inline bool policy_awaits_train(const struct flower *f, const struct flower_sample *s)
@@ -37,13 +37,9 @@ static inline u32 policy_measure(struct flower *f, const struct flower_sample *s
 /* The stack has shrunk the window, after a timeout or a silence.  Climb back to @wall. */
 static inline u32 policy_restart(struct flower *f, const struct flower_sample *s, u32 wall)
 {
-	const u32 train = TRAIN_PACKETS * WINDOW_UNIT;
-
-	if (X(50) && !(s->events & EVENT_TIMEOUT) && s->restart_window <= 2 * train)
-		return steer_send_train(f);
 	steer_begin(f, ROOM_MOST);
 	f->climb.wall = wall;
-	return s->events & EVENT_TIMEOUT ? min(f->window / 2, train) : s->restart_window;
+	return s->events & EVENT_TIMEOUT ? min(f->window / 2, WINDOW_INITIAL) : s->restart_window;
 }
 
 static inline u32 policy_steer(struct flower *f, const struct flower_sample *s, bool congested)
@@ -55,7 +51,7 @@ static inline u32 policy_steer(struct flower *f, const struct flower_sample *s, 
 	if (s->events & EVENT_UNDO)
 		return max(f->window, f->loss.undo_window);
 	/* The repairs after a timeout cannot be timed, and a stray ACK must not end their climb. */
-	if (X(48) && s->holes && !congested && f->climb.room == ROOM_MOST &&
+	if (s->holes && !congested && f->climb.room == ROOM_MOST &&
 	    f->window < f->climb.wall / 2 && m->round.samples < REPAIR_SAMPLES)
 		return m->round_end ? steer_fill(f, f->window) : f->window;
 	if (m->round_end && m->summary.standing_us > f->limits.alarm_us)
@@ -139,7 +135,7 @@ static inline u32 policy_choose(struct flower *f, const struct flower_sample *s,
 	case PHASE_CHECK:
 		return round_end ? yield_check(f) : f->window;
 	default:
-		return round_end ? yield_watch(f) : f->window;
+		return round_end ? watch_round(f) : f->window;
 	}
 }
 
@@ -180,9 +176,6 @@ static inline void policy_update(struct flower *f, const struct flower_sample *s
 		policy_set_limits(f, s);
 	else if (m->round_end && f->phase_rounds < U8_MAX)
 		f->phase_rounds++;
-#ifdef XS
-	if (xmask >> 63 && (m->round_end || f->phase != phase)) fprintf(stderr, "%.2f %c%d w%.1f/%.0f n%u T%.0f A%.0f lo%.1f q%.1f hi%.1f bu%.0f nz%.1f wa%.1f b%.0f r%d ab%d buf%.0f%s%s\n", s->now_us/1e6, "MSCKA"[f->phase], f->phase==2?f->cut.cause:f->phase_rounds, f->window/256., model_bdp(m)/256., m->summary.packets, f->limits.target_us/1e3, (flower_alarming_us(f)-m->base_us)/1e3, m->summary.standing_us/1e3, m->summary.queue_us/1e3, model_queue_us(m,m->round.high_us)/1e3, m->summary.burst_us/1e3, m->noise.mean_us/1e3, m->noise.wander_us/1e3, m->base_us/1e3, f->climb.room/100, f->company.absence_ms/1000, f->loss.buffer_us/1e3, f->loss.is_policed?" pol":"", f->trial.old_base_us?" trial":"");
-#endif
 	m->steady = f->phase == PHASE_STEER && f->phase_rounds && !m->sparse;
 	/* A new phase is judged by packets of its own. */
 	if (m->round_end || f->phase != phase)

@@ -43,6 +43,7 @@ struct flower_limits {
  * @others: as in struct flower_sample
  * @crowd: how many other paths of this host are giving way
  * @failed_returns: to a shallow buffer, up to BACKOFFS_MAX
+ * @vain_leaves: how often in a row we have left and then seen nobody, up to VAIN_LEAVES
  * @was_false_alarm: the last burst that we cut for was nobody's
  * @is_held: another of those paths has the turn to come back
  * @is_counted: someone is sending whom the path counts, and makes room for
@@ -56,6 +57,7 @@ struct flower_company {
 	u32	crowd;
 	u32	others;
 	u8	failed_returns;
+	u8	vain_leaves;
 	bool	was_false_alarm;
 	bool	is_held;
 	bool	is_counted;
@@ -229,7 +231,6 @@ static inline u32 flower_margin_us(const struct flower_model *m)
 	u32 margin_us = rules_part(noise_us + wander_us,
 				   rules_infer(TABLE_MARGIN, noise_us, wander_us));
 
-	margin_us = percent_of(margin_us, V(8, 100));
 	if (flower_is_built(WITH_ON_DEMAND))
 		demand_us = min(percent_of(less_or_zero(m->noise.peak_us, DEMAND_NOISE_US),
 					   DEMAND_TARGET_PCT),
@@ -275,11 +276,11 @@ static inline void flower_set_limits(struct flower *f, u32 limit_us, u32 window)
 	l->solo_us = min(l->plain_us + margin_us, l->target_us);
 
 	l->alarm_us = rules_part(l->target_us, rules_infer(TABLE_ALARM, l->roughness, m->base_us)) +
-		      percent_of(model_noise_us(m), ALARM_NOISE_PCT);
+		      2 * model_noise_us(m);
 	if (!buffer_us || l->alarm_us < buffer_us / 2)
 		l->alarm_us += packet_us * (1 + min_t(u32, f->company.others, ALARM_OTHERS));
 	/* However shallow the buffer, the pair of one who waits must be no alarm. */
-	else if (f->company.others && X(4))
+	else if (f->company.others)
 		l->alarm_us += SPARE_PACKETS * packet_us;
 	m->noise.packets_us = packet_us + scale(packet_us, lack * NOISE_CROWD_PACKETS, LACK_UNIT);
 }
@@ -287,8 +288,7 @@ static inline void flower_set_limits(struct flower *f, u32 limit_us, u32 window)
 /* The delay above which one slice is an alarm. */
 static inline u32 flower_alarming_us(const struct flower *f)
 {
-	return f->model.base_us + f->model.lift_us +
-	       max(f->limits.alarm_us, f->limits.tolerance_us);
+	return f->model.base_us + f->model.lift_us + max(f->limits.alarm_us, f->limits.tolerance_us);
 }
 
 /*

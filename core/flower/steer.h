@@ -32,10 +32,10 @@ static inline u32 steer_send_train(struct flower *f)
 static inline u32 steer_after_train(struct flower *f)
 {
 	u32 bdp = model_bdp(&f->model);
-	u32 window = f->model.packet_ns ? min(max(bdp / START_BDP_PARTS, f->window), 4 * f->window) :
-					  2 * f->window;
+	u32 window = !f->model.packet_ns ? 2 * f->window :
+		     min(max(bdp / TRAIN_BDP_PARTS, f->window), 4 * f->window);
 
-	steer_begin(f, window < bdp ? ROOM_MOST / 4 : 0);
+	steer_begin(f, window < bdp ? ROOM_TRAIN : 0);
 	f->climb.wall = 0;
 	f->climb.pushed = PUSHED_ROUNDS;
 	return min(window, bdp);
@@ -52,6 +52,21 @@ static inline u32 steer_full_window(const struct flower *f)
 	return m->packet_ns && (m->confirmed || m->noise.mean_us <= model_packet_us(m)) ? bdp : 0;
 }
 
+/*
+ * Paced packets that have the link to themselves make no bursts.  One loss costs Reno minutes
+ * on a long path, so beside it an overshoot must fit under the detector's qmax.
+ */
+static inline u32 steer_largest_step(const struct flower *f)
+{
+	const struct flower_model *m = &f->model;
+
+	if (!flower_is_built(WITH_DETECTOR) || f->company.since_ms == LONG_AGO_MS ||
+	    m->summary.burst_us <= model_packet_us(m) + 2 * m->noise.mean_us)
+		return WINDOW_MAX;
+	return model_window(m, max(peak_valley_highest_us(&m->peaks) / STEP_QMAX_PARTS,
+				   f->limits.solo_us));
+}
+
 /* Grow into a link that has room, and start over with small steps where it should be full. */
 static inline u32 steer_fill(struct flower *f, u32 window)
 {
@@ -59,23 +74,25 @@ static inline u32 steer_fill(struct flower *f, u32 window)
 	s32 share = rules_input(window, full ?: f->model.packet_ns ? bdp : UNKNOWN_WINDOW);
 	struct flower_climb *c = &f->climb;
 
-	if (X(10) && window < WINDOW_UNIT && flower_crowd(f) <= CROWD_FLOWS) return 2 * window;
+	/* A flow that pauses between its packets has too few rounds to be patient. */
+	if (window < WINDOW_UNIT && flower_crowd(f) <= CROWD_FLOWS)
+		return 2 * window;
 	if (f->model.confirmed && window >= bdp)
-		room /= V(4, 4);
-	if (room > V(5, ROOM_PUSHING) && window >= min(c->wall, bdp))
+		room /= ROOM_PATIENCE;
+	if (room > ROOM_PUSHING && window >= min(c->wall, bdp))
 		c->pushed = PUSHED_ROUNDS;
-	u32 step = rules_part(window, rules_infer(TABLE_FILL, share, room));
-	const struct flower_model *m = &f->model;
-	if (X(6) && f->company.since_ms < LONG_AGO_MS && m->summary.burst_us > model_packet_us(m) + 2 * m->noise.mean_us)
-		step = min(step, model_window(m, max(peak_valley_highest_us(&m->peaks) / 6, f->limits.solo_us)));
-	window += step;
+	window += min(rules_part(window, rules_infer(TABLE_FILL, share, room)),
+		      steer_largest_step(f));
 	if (f->window >= full || window < full)
 		return window;
 	c->room = 0;
 	return full;
 }
 
-/* Part of the link stays free for people, and a thin buffer or a count gets no queue of ours. */
+/*
+ * Part of the link stays free for people.  A thin buffer and counted traffic get no queue of
+ * ours, nor does a wary path with members, whose turns would keep it wary.
+ */
 static inline u32 steer_ceiling(const struct flower *f)
 {
 	s32 most = RULE_ALL;
@@ -83,7 +100,7 @@ static inline u32 steer_ceiling(const struct flower *f)
 	if (flower_is_built(WITH_HEADROOM) && f->company.absence_ms < LONG_AGO_MS)
 		most = rules_infer(TABLE_CEILING, f->company.absence_ms, f->limits.roughness);
 	if ((f->loss.thin_ms && f->loss.buffer_us) || f->company.is_counted ||
-	    (X(11) && f->company.others && flower_is_wary(f)))
+	    (f->company.others && flower_is_wary(f)))
 		most = min(most, NO_QUEUE_PCT * RULE_UNIT);
 	return f->model.packet_ns && most < RULE_ALL ? rules_part(model_bdp(&f->model), most) :
 						       WINDOW_MAX;

@@ -7,7 +7,7 @@
  *	it does not move		the path may have got longer: try that
  *	it bursts up again, or stays up	someone wants the link: cut on, by TABLE_VERDICT
  *
- * A flow that has cut nearly all leaves, and TABLE_CALM and TABLE_WAIT say when it returns.
+ * A flow that has cut nearly all leaves, and watch.h takes over.
  * Each function that returns a window leaves it to the policy to set.
  */
 #ifndef FLOWER_YIELD_H
@@ -27,10 +27,11 @@ static inline u32 yield_leave(struct flower *f)
 	struct flower_company *c = &f->company;
 
 	trial_fail(f);
-	if (flower_buffer_is_shallow(f) && c->visit_ms > HOLD_MS)
+	if (flower_buffer_is_shallow(f) && c->visit_ms > WAIT_MS)
 		c->failed_returns = min(c->failed_returns + 1, BACKOFFS_MAX);
 	yield_note_rival(f);
 	c->calm_ms = 0;
+	c->vain_leaves = min(c->vain_leaves + 1, VAIN_LEAVES);
 	f->trial.level_ms = 0;
 	f->trial.level_rounds = 0;
 	flower_enter(f, PHASE_AWAY, FLOWER_YIELDING);
@@ -58,7 +59,6 @@ static inline void yield_begin_cut(struct flower *f, enum flower_cause cause)
 static inline u32 yield_alarm(struct flower *f, enum flower_cause cause)
 {
 	struct flower_company *c = &f->company;
-	bool pushed = f->climb.pushed;
 
 	if (!flower_remembers_rival(f)) {
 		c->visit_ms = 0;
@@ -67,14 +67,14 @@ static inline u32 yield_alarm(struct flower *f, enum flower_cause cause)
 			f->trial.failures = 0;
 	}
 	/* What a trial took for the path was someone's queue, or there is nothing left to cut. */
-	if (f->trial.old_base_us || (X(58) && f->window <= WINDOW_PAIR))
+	if (f->trial.old_base_us || f->window <= WINDOW_PAIR)
 		return yield_leave(f);
 	/* A rival that has driven us off before loses packets to any overshoot of ours. */
-	if (flower_is_wary(f) && (c->failed_returns || !pushed))
+	if (flower_is_wary(f) && (c->failed_returns || !f->climb.pushed))
 		return yield_leave(f);
-	if (pushed) {
+	if (f->climb.pushed) {
 		yield_begin_cut(f, CAUSE_OWN);
-		return percent_of(f->window, V(6, CUT_OWN_PCT));
+		return percent_of(f->window, CUT_OWN_PCT);
 	}
 	if (flower_buffer_is_shallow(f))
 		yield_note_rival(f);
@@ -121,7 +121,7 @@ static inline u32 yield_drain(struct flower *f)
 	const struct flower_model *m = &f->model;
 
 	f->cut.delay_us = m->sure_us;
-	if (!X(24) || !yield_is_ours(f))
+	if (!yield_is_ours(f))
 		return f->window;
 	return min(f->window, flower_unqueued(f, f->cut.window_before,
 					      less_or_zero(m->sure_us, m->base_us)));
@@ -140,11 +140,11 @@ static inline u32 yield_end_drain(struct flower *f)
 	cut->resume = min(scale(flight, m->base_us + target_us * 3 / 4,
 				max(cut->delay_us, m->base_us)), cut->window_before);
 	/* A policer's bucket makes the link look faster than it is, but now the bucket is empty. */
-	if (X(25) && f->loss.is_policed && cut->cause == CAUSE_OWN && !flower_remembers_rival(f))
+	if (f->loss.is_policed && cut->cause == CAUSE_OWN && !flower_remembers_rival(f))
 		model_bound_rate(&f->model, cut->resume);
 	cut->peak_us = max(cut->peak_us, model_queue_us(m, m->round.high_us));
 	flower_enter(f, PHASE_CHECK, f->state);
-	return !X(26) ? f->window : min(f->window, max(flower_unqueued(f, cut->resume, target_us),
+	return min(f->window, max(flower_unqueued(f, cut->resume, target_us),
 				  cut->window_before / 4));
 }
 
@@ -182,17 +182,16 @@ static inline u32 yield_come_back(struct flower *f)
 static inline u32 yield_resume(struct flower *f)
 {
 	const struct flower_cut *cut = &f->cut;
-	u32 window = cut->cause == CAUSE_RENEWAL ? cut->window_before : cut->resume;
+	/* A stall or a fade measures the link as slower than it will be. */
+	s32 least = cut->cause == CAUSE_RENEWAL ? RULE_ALL :
+		    rules_infer(TABLE_RESUME, f->limits.roughness, f->model.base_us);
+	u32 window = max(cut->resume, rules_part(cut->window_before, least));
 
 	if (flower_is_built(WITH_TOLERANCE) && cut->cause == CAUSE_BURST && !f->loss.buffer_us) {
 		if (f->company.was_false_alarm)
-			f->limits.tolerance_us = percent_of(cut->peak_us, V(7, TOLERANCE_PCT));
+			f->limits.tolerance_us = percent_of(cut->peak_us, TOLERANCE_PCT);
 		f->company.was_false_alarm = true;
 	}
-	/* A stall or a fade measures the link as slower than it will be. */
-	window = max(window, rules_part(cut->window_before,
-					rules_infer(TABLE_RESUME, f->limits.roughness,
-						    f->model.base_us)));
 	f->climb.wall = flower_unqueued(f, window, f->limits.target_us);
 	steer_begin(f, 0);
 	return window;
@@ -203,7 +202,8 @@ static inline s32 yield_valley(const struct flower *f, u32 blur_us)
 {
 	if (f->model.round.marked)
 		return S32_MAX;
-	return rules_input(less_or_zero(f->model.summary.standing_us, blur_us), f->limits.target_us);
+	return rules_input(less_or_zero(f->model.summary.standing_us, blur_us),
+			   f->limits.target_us);
 }
 
 /* The highest burst, by what a lone flow would make.  After a cut of our own, any may be ours. */
@@ -239,50 +239,6 @@ static inline u32 yield_check(struct flower *f)
 	if (!yield_is_ours(f))
 		yield_note_rival(f);
 	return rules_part(f->window, keep);
-}
-
-static inline u32 yield_wait_ms(const struct flower *f)
-{
-	u32 wait_ms = rules_part(max_t(u32, flower_rounds_ms(f, HOLD_ROUNDS), HOLD_MS),
-				 rules_infer(TABLE_WAIT, f->company.visit_ms, f->limits.roughness));
-
-	return max(min_t(u32, wait_ms << f->company.failed_returns, HOLD_MAX_MS), wait_ms);
-}
-
-/* A round of keeping watch. */
-static inline u32 yield_watch(struct flower *f)
-{
-	const struct flower_model *m = &f->model;
-	s32 depth = flower_is_built(WITH_DETECTOR) ?
-		    rules_input(peak_valley_highest_us(&m->peaks), m->base_us) : 100;
-	s32 calm = rules_infer(TABLE_CALM, yield_valley(f, m->noise.mean_us), depth);
-	u32 counted_ms = rules_part(m->summary.elapsed_ms, calm);
-	struct flower_company *c = &f->company;
-
-	c->away_ms = aged_ms(c->away_ms, m->summary.elapsed_ms);
-	if (calm > 0) {
-		c->calm_ms = aged_ms(c->calm_ms, counted_ms + 1);
-	} else {
-		c->calm_ms = less_or_zero(c->calm_ms, counted_ms);
-		yield_note_rival(f);
-		if (!m->round.marked && trial_is_due(f) && !c->is_held) {
-			trial_begin(f, min(f->trial.level_us, m->summary.low_us));
-			return steer_send_train(f);
-		}
-	}
-	if (calm <= 0 || c->calm_ms <= yield_wait_ms(f) || c->is_held)
-		return f->window / 2;
-
-	/* The wait must not make us forget the rival. */
-	if (c->failed_returns)
-		c->since_ms = 0;
-	/* If all of a crowd sent trains and climbed, they would drive each other off again. */
-	if (!X(39) || flower_crowd(f) <= CROWD_FLOWS || c->away_ms >= VISIT_MS || !m->packet_ns)
-		return steer_send_train(f);
-	steer_begin(f, 0);
-	f->climb.wall = 0;
-	/* From the floor, with seconds between its rounds, the climb would take a minute. */
-	return max(f->window, model_bdp(m) / CROWD_MOST_FLOWS);
 }
 
 #endif /* FLOWER_YIELD_H */

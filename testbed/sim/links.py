@@ -283,7 +283,7 @@ DRAFTED = {
 }
 # Each kind is there as often as it is to be drawn.
 KINDS: list[tuple[str, Callable[[random.Random], Experiment]]] = [
-    *[("rough", rough)] * 18,
+    *[("rough", rough)] * 22,
     *[("clean", clean)] * 3,
     *((kind.__name__, made_by(kind)) for kind, times in DRAFTED.items() for _ in range(times)),
 ]
