@@ -167,7 +167,7 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 /* With less, the steps are too small to overshoot. */
 #define ROOM_PUSHING		(3 * ROOM_ROUND)
 /* A token bucket hides an excess for many rounds, so room beyond the link counts for less. */
-#define ROOM_PATIENCE		4
+#define ROOM_PATIENCE		6
 /* Until the link is timed, slow down as if it held this. */
 #define UNKNOWN_WINDOW		(128 * WINDOW_UNIT)
 /* A step shows two rounds late, and its queue stands for one more. */
@@ -231,6 +231,8 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 #define LEVEL_US		4000
 /* Try it as the base after so long, and after twice as long each time. */
 #define TRIAL_WAIT_MS		600
+/* A flow also waits as long as it took to send this many packets, as crowds add up. */
+#define TRIAL_WAIT_PACKETS	100
 /* No rival can hide while we send this much of what the link carries. */
 #define TRIAL_PROOF_PCT		60
 /* A climb gets there in fewer rounds than this. */

@@ -77,6 +77,9 @@ static inline u32 steer_fill(struct flower *f, u32 window)
 	/* A flow that pauses between its packets has too few rounds to be patient. */
 	if (window < WINDOW_UNIT && flower_crowd(f) <= CROWD_FLOWS)
 		return 2 * window;
+	/* Beyond what it last took, the link may be far slower than it was once timed. */
+	if (c->wall && window >= c->wall)
+		share = 100;
 	if (f->model.confirmed && window >= bdp)
 		room /= ROOM_PATIENCE;
 	if (room > ROOM_PUSHING && window >= min(c->wall, bdp))
@@ -91,7 +94,7 @@ static inline u32 steer_fill(struct flower *f, u32 window)
 
 /*
  * Part of the link stays free for people.  A thin buffer and counted traffic get no queue of
- * ours, nor does a wary path with members, whose turns would keep it wary.
+ * ours.  Nor does a wary flow that its own overshoot, or its members' turns, would drive off.
  */
 static inline u32 steer_ceiling(const struct flower *f)
 {
@@ -100,7 +103,7 @@ static inline u32 steer_ceiling(const struct flower *f)
 	if (flower_is_built(WITH_HEADROOM) && f->company.absence_ms < LONG_AGO_MS)
 		most = rules_infer(TABLE_CEILING, f->company.absence_ms, f->limits.roughness);
 	if ((f->loss.thin_ms && f->loss.buffer_us) || f->company.is_counted ||
-	    (f->company.others && flower_is_wary(f)))
+	    ((f->company.others || f->company.failed_returns) && flower_is_wary(f)))
 		most = min(most, NO_QUEUE_PCT * RULE_UNIT);
 	return f->model.packet_ns && most < RULE_ALL ? rules_part(model_bdp(&f->model), most) :
 						       WINDOW_MAX;
@@ -118,7 +121,9 @@ static inline void steer_learn(struct flower *f)
 		c->usual = blend(c->usual, f->window, elapsed_ms, USUAL_MS);
 		c->usual_ms = aged_ms(c->usual_ms, elapsed_ms);
 	}
-	c->renewed = max(c->renewed, f->window);
+	/* The first rounds overshoot. */
+	if (f->phase_rounds >= RENEWAL_ROUNDS)
+		c->renewed = max(c->renewed, f->window);
 	if (c->pushed)
 		c->pushed--;
 }

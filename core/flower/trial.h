@@ -19,7 +19,9 @@ static inline bool trial_is_due(struct flower *f)
 {
 	const struct flower_summary *sum = &f->model.summary;
 	struct flower_trial *t = &f->trial;
-	u32 wait_ms = max_t(u32, flower_rounds_ms(f, WAIT_ROUNDS), TRIAL_WAIT_MS) << t->failures;
+	u32 rounds = max_t(u32, WAIT_ROUNDS,
+			   TRIAL_WAIT_PACKETS * WINDOW_UNIT / max(f->climb.usual, WINDOW_PAIR));
+	u32 wait_ms = max_t(u32, flower_rounds_ms(f, rounds), TRIAL_WAIT_MS) << t->failures;
 
 	if (distance(sum->low_us, t->level_us) > trial_blur_us(&f->model)) {
 		t->level_us = sum->low_us;

@@ -183,6 +183,21 @@ def handovers(d: Draft) -> None:
     d.most("added", 0.5, 3, 30)
 
 
+def low_orbit(d: Draft) -> None:
+    """A fast link whose rate and delay move a little all the time."""
+    d.rtt_ms, d.mbit = d.draw(18, 50), d.draw(15, 40)
+    d.phases = 2
+    d.buffer(3, 8, 100)
+    bounds = {"min_rate": d.rate(0.6), "max_rate": d.rate(1.3)}
+    d.link |= {
+        "bursts": d.ms(1, 4),
+        "fade": {"every": "100ms", "step": f"{d.draw(8, 25)}%", "settles": "1s"} | bounds,
+        "repairs": {"every": "10ms", "up_to": d.ms(2, 8)},
+    }
+    d.least("use", "use", 0.3, 2, 85)
+    d.most("added", 0.3, 2, 22)
+
+
 def step(d: Draft) -> None:
     change = d.dice.choice([{"rate": d.rate(d.draw(0.1, 3))}] * 2 + [{"blackout": d.ms(500, 5e3)}])
     d.changes = [{"at": d.at(1)} | change]
@@ -280,6 +295,7 @@ DRAFTED = {
     **{idle: 1, rival: 3, shallow: 2, thin: 1, latecomer: 1, aqm: 2, level: 1, policer: 1},
     **{bucket: 1, route: 1, handovers: 1, step: 1, mobile: 6, mobile_rival: 1, frames: 3},
     **{jitter: 1, way_back: 1, pauses: 1, hosts: 1, crowd: 2, narrow: 1, per_flow: 1},
+    low_orbit: 2,
 }
 # Each kind is there as often as it is to be drawn.
 KINDS: list[tuple[str, Callable[[random.Random], Experiment]]] = [

@@ -58,7 +58,8 @@ class Table:
         def cell(place: Place) -> float:
             under, over = self.order[place]
             value = (max(cells[r][c] for r, c in under) + min(cells[r][c] for r, c in over)) / 2
-            low, high = ([self.start[r][c] for r, c in self.fixed if (r, c) in side] for side in (under, over))
+            low = [self.start[r][c] for r, c in self.fixed if (r, c) in under]
+            high = [self.start[r][c] for r, c in self.fixed if (r, c) in over]
             return min(max(value, self.bounds[0], *low), self.bounds[1], *high)
 
         return [[cell((row, column)) for column in SETS] for row in SETS]
@@ -85,9 +86,9 @@ TABLES = [
         "margin", "The queue that a rough link needs beyond the target, in % of noise plus wander",
         NOISE, WANDER, (FREE, FREE), (0, 1500), 60,
         [[ 30, 150, 200, 200],
-         [ 70, 380, 420, 350],
-         [ 60, 180, 280, 280],
-         [ 75,  80, 130, 170]],
+         [ 60, 330, 380, 350],
+         [ 50, 110, 260, 300],
+         [ 70,  70, 130, 180]],
     ),
     Table(
         "alarm", "The queue that raises an alarm, in % of the target",
@@ -116,11 +117,11 @@ TABLES = [
     ),
     Table(
         "fill", "What a round with room adds to the window, in % of it",
-        SHARE, ROOM, (FALLS, RISES), (0, 100), 1.5,
-        [[ 0,  1, 44, 88],
-         [ 0,  0, 40, 74],
-         [ 0,  0, 18, 36],
-         [ 0,  0, 10, 18]],
+        SHARE, ROOM, (FALLS, RISES), (0, 100), 0.7,
+        [[0, 2, 52, 96],
+         [0, 1, 44, 84],
+         [0, 1, 22, 42],
+         [0, 1, 14, 22]],
     ),
     Table(
         "cut", "What an alarm leaves of the window, in %",

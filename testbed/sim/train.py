@@ -31,8 +31,9 @@ Tables = list[Cells]
 Try = tuple[Tables, float, float]  # a change, and the cost with it and with its opposite
 SEED, GENERATIONS = 1, 80  # of the tables that ship
 PAIRS = 3  # on a link, whose runs without flower then serve them all
-RATE = 10  # strides for each unit of cost, at first; it falls to none
-PULL = 0.01  # towards the start, or cells that matter little would drift
+SPREAD = 0.7  # of a try, in strides
+RATE = 8  # strides for each unit of cost, at first; it falls to none
+PULL = 0.03  # towards the start, or cells that matter little would drift
 MOST_GAIN = 0.5  # one lucky run must not outweigh a generation
 
 
@@ -52,6 +53,14 @@ def moved(tables: Tables, change: Tables, strides: float) -> Tables:
     ]
 
 
+def build_for_training(folder: Path) -> Path:
+    """A simulator that takes its tables from environment()."""
+    header = folder / printing.HEADER
+    header.parent.mkdir(parents=True)
+    header.write_text(printing.header([table.start for table in TABLES], for_training=True))
+    return build(folder)
+
+
 def environment(tables: Tables) -> dict[str, str]:
     return {"FLOWER_CELLS": " ".join(str(round(t[r][c])) for t in tables for r, c in PLACES)}
 
@@ -61,7 +70,7 @@ def try_link(tables: Tables, binary: Path, seed: int, number: int) -> list[Try]:
     dice = random.Random(f"try {seed} {number}")
 
     def cost_of(change: Tables, sign: int) -> float:
-        return cost(case.figures(binary, environment(moved(tables, change, sign))))
+        return cost(case.figures(binary, environment(moved(tables, change, sign * SPREAD))))
 
     changes = ([random_change(dice) for _ in TABLES] for _ in range(PAIRS))
     return [(change, cost_of(change, 1), cost_of(change, -1)) for change in changes]
@@ -84,10 +93,7 @@ def search(seed: int, generations: int, out: Path) -> Tables:
     out.mkdir(parents=True, exist_ok=True)
     program()
     with tempfile.TemporaryDirectory() as name, multiprocessing.Pool() as pool:
-        header = Path(name, printing.HEADER)
-        header.parent.mkdir(parents=True)
-        header.write_text(printing.header(tables, for_training=True))
-        binary = build(Path(name))
+        binary = build_for_training(Path(name))
         sources = (path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
         saved = out / f"{digest(f'{seed} {generations}', binary.read_bytes(), *sources)}.json"
         if saved.exists():

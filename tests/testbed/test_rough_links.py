@@ -2,6 +2,7 @@
 """Recorded and generated links bite by the right amount."""
 
 import itertools
+import math
 import statistics
 
 import pytest
@@ -126,6 +127,27 @@ def test_a_fade_walks_within_its_bounds(more):
     assert all(1 / 1.5 <= now / before <= 1.5 for before, now in itertools.pairwise(rates))
     carried = [udp_ip_mbit(result, "udp", 2 * n + 0.5, 2 * n + 2) for n in range(20)]
     assert carried == pytest.approx(rates[:20], rel=0.04)
+
+
+def test_a_fade_that_settles_stays_near_the_rate():
+    def spread(**more):
+        fade = {"every": "100ms", "step": "30%", "min_rate": "100kbit", "max_rate": "40Mbit"}
+        link = {"rate": "2Mbit", "rtt": "2ms", "buffer": "9p", "fade": fade | more}
+        result = run(flood("100kbit"), link=link, duration="300s", backend="sim")
+        logs = [math.log(then["rate_bps"] / 2e6) for then in result.timeline("forward")]
+        return math.sqrt(statistics.fmean(log**2 for log in logs))
+
+    step = math.log(1.3) / math.sqrt(3)
+    assert spread(settles="1s") == pytest.approx(step / math.sqrt(-math.expm1(-0.2)), rel=0.15)
+    assert spread() > 3 * spread(settles="1s")
+
+
+def test_a_hold_can_leave_a_trickle_and_the_deepest_counts():
+    dip = {"every": "4s", "length": "3s", "leaves": "25%"}
+    link = {"rate": "2Mbit", "rtt": "2ms", "buffer": "9p"}
+    result = run(flood("4Mbit"), link=link | {"holds": [dip, {"every": "5s", "length": "1s"}]})
+    carried = [udp_ip_mbit(result, "udp", second + 0.5, second + 1) for second in range(3, 8)]
+    assert carried == pytest.approx([2, 0.5, 0, 0.5, 2], abs=0.05)
 
 
 def test_bursty_loss_has_its_share_and_length():

@@ -164,6 +164,24 @@ static void only_what_others_send_our_way_counts(void **state)
 	assert_false(lookout_knows(&l, 5 + LOOKOUTS, false));
 }
 
+/* A lone packet's ACK can only be late, but the queue must not stay at the least that it was. */
+static void the_queue_that_users_see_follows_lone_packets_up(void **state)
+{
+	static const u32 queues_ms[] = { 40, 40, 90, 90, 290, 60 };
+	static const u32 seen_ms[] = { 0, 40, 40, 90, 90, 60 };
+	struct flower_path path = { .policy.model.base_us = 100 * MS, .sight.trust_ms = 1000 };
+	const struct debt debt = { .behind = 3, .peak_us = 100 * MS };
+
+	for (size_t i = 0; i < ARRAY_SIZE(queues_ms); i++) {
+		struct flower_sample s = { .acked = 1, .rtt_us = (100 + queues_ms[i]) * MS };
+
+		s.now_us = s.rtt_us;
+		s.delay_us = s.rtt_us;
+		sight_explain(&path.sight, &debt, &path.policy, &s);
+		assert_int_equal(sight_queue_us(&path.sight, 0), seen_ms[i] * MS);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest cases[] = {
@@ -175,6 +193,7 @@ int main(void)
 		CASE(it_remembers_which_packets_went_behind_a_queue),
 		CASE(a_place_passes_to_another_device_only_when_it_is_stale),
 		CASE(only_what_others_send_our_way_counts),
+		CASE(the_queue_that_users_see_follows_lone_packets_up),
 	};
 
 	return cmocka_run_group_tests(cases, NULL, NULL);
