@@ -94,7 +94,7 @@ static inline u32 steer_fill(struct flower *f, u32 window)
 
 /*
  * Part of the link stays free for people.  A thin buffer and counted traffic get no queue of
- * ours.  Nor does a wary flow that its own overshoot, or its members' turns, would drive off.
+ * ours.  Nor does a wary path, whose members' turns would keep it wary.
  */
 static inline u32 steer_ceiling(const struct flower *f)
 {
@@ -103,7 +103,7 @@ static inline u32 steer_ceiling(const struct flower *f)
 	if (flower_is_built(WITH_HEADROOM) && f->company.absence_ms < LONG_AGO_MS)
 		most = rules_infer(TABLE_CEILING, f->company.absence_ms, f->limits.roughness);
 	if ((f->loss.thin_ms && f->loss.buffer_us) || f->company.is_counted ||
-	    ((f->company.others || f->company.failed_returns) && flower_is_wary(f)))
+	    (f->company.others && flower_is_wary(f)))
 		most = min(most, NO_QUEUE_PCT * RULE_UNIT);
 	return f->model.packet_ns && most < RULE_ALL ? rules_part(model_bdp(&f->model), most) :
 						       WINDOW_MAX;

@@ -69,8 +69,9 @@ static inline u32 yield_alarm(struct flower *f, enum flower_cause cause)
 	/* What a trial took for the path was someone's queue, or there is nothing left to cut. */
 	if (f->trial.old_base_us || f->window <= WINDOW_PAIR)
 		return yield_leave(f);
-	/* A rival that has driven us off before loses packets to any overshoot of ours. */
-	if (flower_is_wary(f) && (c->failed_returns || !f->climb.pushed))
+	/* A rival that has driven us off before loses packets to any climb of ours. */
+	if (flower_is_wary(f) &&
+	    (!f->climb.pushed || (c->failed_returns && f->window <= model_bdp(&f->model))))
 		return yield_leave(f);
 	if (f->climb.pushed) {
 		yield_begin_cut(f, CAUSE_OWN);
