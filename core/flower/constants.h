@@ -20,7 +20,7 @@ enum flower_mechanism {
 	WITH_ONE_WAY,		/* the reverse queue is taken off the delay */
 	WITH_TRAIN,		/* a packet train times the link */
 	WITH_NOISE,		/* jitter is not queue */
-	WITH_WANDER,		/* a rate that varies raises the target */
+	WITH_WANDER,		/* a queue that goes back and forth raises the target */
 	WITH_ON_DEMAND,		/* very long gaps raise the target */
 	WITH_SHARE,		/* a small share raises the target */
 	WITH_TOLERANCE,		/* false alarms raise the alarm */
@@ -110,6 +110,8 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 #define WANDER_MOST_ROUNDS	48
 /* From nothing it can rise by this much a round, which is what hosts add to a delay. */
 #define WANDER_LEAP_US		200
+/* A link with less noise than this is a wire. */
+#define WIRE_NOISE_US		400
 /* The greatest noise fades by this part a round, so that capacity on demand stays known. */
 #define NOISE_PEAK_PARTS	1024
 
@@ -164,8 +166,6 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 #define ROOM_MOST		(64 * ROOM_ROUND)
 /* A train that met no queue is as good as many rounds. */
 #define ROOM_TRAIN		(16 * ROOM_ROUND)
-/* With less, the steps are too small to overshoot. */
-#define ROOM_PUSHING		(3 * ROOM_ROUND)
 /* A token bucket hides an excess for many rounds, so room beyond the link counts for less. */
 #define ROOM_PATIENCE		6
 /* Until the link is timed, slow down as if it held this. */

@@ -351,8 +351,8 @@ static inline void model_sum_up(struct flower_model *m, const struct flower_samp
 	queue_us = less_or_zero(sum->mean_us, model_idle_mean_us(m));
 	if (!m->sparse)
 		noise_end_round(&m->noise);
-	/* The members of a path move its queue by taking turns. */
-	if (m->steady)
+	/* The members of a path move its queue by taking turns, and on a wire nothing else does. */
+	if (m->steady && (!s->others || m->noise.mean_us >= WIRE_NOISE_US))
 		noise_learn_wander(&m->noise, (s32)sum->queue_us - (s32)queue_us, sum->trend_us,
 				   s->others ? model_packet_us(m) / 2 : 0, elapsed_us >> MS_SHIFT);
 	peak_valley_update(&m->peaks, model_queue_us(m, r->high_us));

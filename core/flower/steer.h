@@ -73,6 +73,7 @@ static inline u32 steer_fill(struct flower *f, u32 window)
 	u32 full = steer_full_window(f), bdp = model_bdp(&f->model), room = f->climb.room;
 	s32 share = rules_input(window, full ?: f->model.packet_ns ? bdp : UNKNOWN_WINDOW);
 	struct flower_climb *c = &f->climb;
+	s32 gain;
 
 	/* A flow that pauses between its packets has too few rounds to be patient. */
 	if (window < WINDOW_UNIT && flower_crowd(f) <= CROWD_FLOWS)
@@ -82,10 +83,12 @@ static inline u32 steer_fill(struct flower *f, u32 window)
 		share = 100;
 	if (f->model.confirmed && window >= bdp)
 		room /= ROOM_PATIENCE;
-	if (room > ROOM_PUSHING && window >= min(c->wall, bdp))
+	gain = rules_infer(TABLE_FILL, share, room);
+	/* On a full link this step would queue for so much of a round trip. */
+	if (window >= min(c->wall, bdp) &&
+	    rules_part(f->model.base_us, gain) > f->limits.target_us / 2)
 		c->pushed = PUSHED_ROUNDS;
-	window += min(rules_part(window, rules_infer(TABLE_FILL, share, room)),
-		      steer_largest_step(f));
+	window += min(rules_part(window, gain), steer_largest_step(f));
 	if (f->window >= full || window < full)
 		return window;
 	c->room = 0;

@@ -32,12 +32,15 @@ HEADERS = ("*.h", "core/**/*.h", "testbed/link/*.h", "testbed/traffic/*.h")
 COMPILER_FLAGS = ("-O2", "-flto", "-Wall", "-D_GNU_SOURCE")
 
 
+def sources() -> list[Path]:
+    paths = (path for pattern in OWN_SOURCES for path in sorted(ROOT.glob(pattern)))
+    return [path for path in paths if path.suffix == ".c"]
+
+
 def build(folder: Path, *flags: str) -> Path:
     """Headers in `folder` take the place of the checkout's."""
-    sources = [path for pattern in OWN_SOURCES for path in sorted(ROOT.glob(pattern))]
-    sources = [path for path in sources if path.suffix == ".c"]
     includes = (f"-I{folder}", f"-I{ROOT}")
-    run_tool("gcc", *COMPILER_FLAGS, *flags, *includes, "-o", folder / "sim", *sources, "-lm")
+    run_tool("gcc", *COMPILER_FLAGS, *flags, *includes, "-o", folder / "sim", *sources(), "-lm")
     return folder / "sim"
 
 

@@ -29,7 +29,7 @@ from .tables import PLACES, SETS, TABLES, Cells
 
 Tables = list[Cells]
 Try = tuple[Tables, float, float]  # a change, and the cost with it and with its opposite
-SEED, GENERATIONS = 1, 80  # of the tables that ship
+SEED, GENERATIONS = 1, 60  # of the tables that ship
 PAIRS = 3  # on a link, whose runs without flower then serve them all
 SPREAD = 0.7  # of a try, in strides
 RATE = 8  # strides for each unit of cost, at first; it falls to none

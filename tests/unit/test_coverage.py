@@ -7,11 +7,12 @@ from collections import Counter
 from itertools import chain
 from pathlib import Path
 
-from testbed import sim
+from testbed import api, sim
+from testbed.sim import bench
+from tests.ablation.variants import VARIANTS, scenario_path, switch, switches
 from tests.fuzz import test_fuzz
 from tests.unit import simulated
 from tests.unit.toolchain import (
-    ROOT,
     build,
     core_headers,
     own_code_start,
@@ -21,9 +22,13 @@ from tests.unit.toolchain import (
 )
 
 CODE_REGION = 0
-
-
 FLAGS = ["-fprofile-instr-generate", "-fcoverage-mapping"]
+WITHOUT = """
+#include <stdlib.h>
+#define FLOWER_WITHOUT without
+static int without;
+__attribute__((constructor)) static void choose(void) { without = atoi(getenv("WITHOUT")); }
+"""
 
 
 def exported(program, folder):
@@ -44,11 +49,19 @@ def profile(source, folder, more=(), flags=(), arguments=()):
 
 
 def profile_of_the_simulator(folder):
-    sources = [path for pattern in sim.OWN_SOURCES for path in ROOT.glob(pattern)]
-    sources = [path for path in sources if path.suffix == ".c"]
-    program = build(sources, folder, [*FLAGS, "-O2", "-D_GNU_SOURCE", "-w"])
+    """With the whole of flower, and then without each mechanism on the cases that show it."""
+    (folder / "without.h").write_text(WITHOUT)
+    flags = [*FLAGS, "-O2", "-D_GNU_SOURCE", "-w", f"-include{folder}/without.h"]
+    program = build(sim.sources(), folder, flags)
+    env = {"LLVM_PROFILE_FILE": str(folder / "%m.raw")}
     for check in simulated.checks():
-        check(program, {"LLVM_PROFILE_FILE": str(folder / "%m.raw")})
+        check(program, env | {"WITHOUT": "0"})
+    for name, cases in VARIANTS.items():
+        number = list(switches()).index(switch(name)) + 1
+        for case in cases:
+            bench.Case.of(api.load(scenario_path(case)), 1).figures(
+                program, env | {"WITHOUT": str(number)}
+            )
     return exported(program, folder)
 
 
