@@ -12,7 +12,7 @@
 
 /* Truths, and the fractions of a conclusion, are in such parts. */
 #define RULE_BITS	8
-#define RULE_UNIT	(1 << RULE_BITS)
+#define RULE_UNIT	((s32)BIT(RULE_BITS))
 /* A conclusion of 100 %. */
 #define RULE_ALL	(100 * RULE_UNIT)
 

@@ -288,7 +288,8 @@ static inline void flower_set_limits(struct flower *f, u32 limit_us, u32 window)
 /* The delay above which one slice is an alarm. */
 static inline u32 flower_alarming_us(const struct flower *f)
 {
-	return f->model.base_us + f->model.lift_us + max(f->limits.alarm_us, f->limits.tolerance_us);
+	return f->model.base_us + f->model.lift_us +
+	       max(f->limits.alarm_us, f->limits.tolerance_us);
 }
 
 /*

@@ -10,7 +10,7 @@
 
 #include "core/flower/trial.h"
 
-/* Steer from here on, as if the link had had so much @room. */
+/* Steer from here on, as after so much @room on the link. */
 static inline void steer_begin(struct flower *f, u16 room)
 {
 	flower_enter(f, PHASE_STEER, FLOWER_FILLING);

@@ -93,10 +93,13 @@ TABLES = [
     Table(
         "alarm", "The queue that raises an alarm, in % of the target",
         ROUGHNESS, LENGTH, (FREE, FREE), (140, 500), 15,
-        [[220, 210, 195, 195],
+        [[220, 210, 170, 160],
          [210, 210, 210, 210],
          [220, 220, 210, 230],
          [210, 210, 210, 240]],
+        # On a long wire a newcomer's first flight must be an alarm.  A round later our queue has
+        # often ended its slow start, which the simulator's CUBIC does not show as Linux's does.
+        fixed=((0, 2), (0, 3)),
     ),
     Table(
         "steer", "The step of the window in a round, in % of the packets that make up the target",

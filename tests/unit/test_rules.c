@@ -3,13 +3,11 @@
 #include "check.h"
 #include "core/flower/rules.h"
 
-#define FOR_EACH_CELL(name, i, j, sets)			\
-	for (u32 name = 0, i = 0, j = 0; name < RULE_TABLES;	\
-	     j = (j + 1) % (sets), i = (i + !j) % (sets), name += !i && !j)
-
 static void at_the_centres_it_concludes_the_cell(void **state)
 {
-	FOR_EACH_CELL(name, i, j, RULE_SETS) {
+	for (u32 n = 0; n < RULE_TABLES * RULE_SETS * RULE_SETS; n++) {
+		u32 name = n % RULE_TABLES, i = n / RULE_TABLES % RULE_SETS;
+		u32 j = n / RULE_TABLES / RULE_SETS;
 		const struct rule_table *t = &rule_tables[name];
 
 		assert_int_equal(rules_infer(name, t->rows[i], t->columns[j]),
@@ -19,7 +17,8 @@ static void at_the_centres_it_concludes_the_cell(void **state)
 
 static void between_four_cells_it_goes_evenly(void **state)
 {
-	FOR_EACH_CELL(name, i, j, RULE_SETS - 1) {
+	for (u32 n = 0, gaps = RULE_SETS - 1; n < RULE_TABLES * gaps * gaps; n++) {
+		u32 name = n % RULE_TABLES, i = n / RULE_TABLES % gaps, j = n / RULE_TABLES / gaps;
 		const struct rule_table *t = &rule_tables[name];
 		s32 row = (3 * t->rows[i] + t->rows[i + 1]) / 4;
 		s32 column = (t->columns[j] + 2 * t->columns[j + 1]) / 3;
@@ -28,7 +27,8 @@ static void between_four_cells_it_goes_evenly(void **state)
 		double mixed = (1 - x) * ((1 - y) * t->cells[i][j] + y * t->cells[i][j + 1]) +
 			       x * ((1 - y) * t->cells[i + 1][j] + y * t->cells[i + 1][j + 1]);
 
-		assert_between(1. * rules_infer(name, row, column) / RULE_UNIT, mixed - 2, mixed + 2);
+		assert_between(1. * rules_infer(name, row, column) / RULE_UNIT,
+			       mixed - 2, mixed + 2);
 	}
 }
 
