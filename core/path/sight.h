@@ -146,9 +146,13 @@ static inline u32 sight_explain(struct sight *g, const struct debt *d, const str
 		g->queued++;
 	else if (!timer_us)
 		g->queued--;
-	/* A lone packet's ACK may have waited, so it counts as far as the one before agrees. */
+	/*
+	 * A lone packet's ACK may have waited, so it counts as far as the one before agrees.  Both
+	 * may have waited for the whole timer, so where that fits, stay near the last queue.
+	 */
 	queue_us = hidden_us ? less_or_zero(s->delay_us, flower_base_us(f)) : 0;
-	g->queue_us = timer_us ? min(queue_us, g->last_us) : queue_us;
+	g->queue_us = queue_us > timer_us ? max(min(g->queue_us, queue_us), queue_us - timer_us) :
+					    min(queue_us, g->last_us);
 	g->last_us = queue_us;
 	s->delay_us -= hidden_us;
 	return hidden_us;

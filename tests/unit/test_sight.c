@@ -167,8 +167,8 @@ static void only_what_others_send_our_way_counts(void **state)
 /* A lone packet's ACK can only be late, but the queue must not stay at the least that it was. */
 static void the_queue_that_users_see_follows_lone_packets_up(void **state)
 {
-	static const u32 queues_ms[] = { 40, 40, 90, 90, 290, 60 };
-	static const u32 seen_ms[] = { 0, 40, 40, 90, 90, 60 };
+	static const u32 queues_ms[] = { 40, 40, 90, 90, 290, 290, 60 };
+	static const u32 seen_ms[] = { 0, 40, 40, 90, 90, 90, 60 };
 	struct flower_path path = { .policy.model.base_us = 100 * MS, .sight.trust_ms = 1000 };
 	const struct debt debt = { .behind = 3, .peak_us = 100 * MS };
 
