@@ -10,6 +10,8 @@ CONSTANTS = ROOT / "core/flower/constants.h"
 # "radio-loss" is the switch WITH_RADIO_LOSS of that file.
 VARIANTS = {
     "fuzzy": ["hosts-3-late-geo"],
+    "trend": ["hosts-3-late-land"],
+    "peak": ["people-busy-web-geo"],
     "detector": ["yield-reno-geo-shallow"],
     "one-way": ["rough-reverse-full-geo"],
     "train": ["idle-dsl-1m-bloated"],
