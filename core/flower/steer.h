@@ -35,6 +35,9 @@ static inline u32 steer_after_train(struct flower *f)
 	u32 window = !f->model.packet_ns ? 2 * f->window :
 		     min(max(bdp / TRAIN_BDP_PARTS, f->window), 4 * f->window);
 
+	/* A train that could not be timed, and overflowed the buffer, was too much already. */
+	if (!f->model.packet_ns && f->loss.buffer_us)
+		bdp = max(f->model.summary.packets * WINDOW_UNIT, WINDOW_PAIR);
 	steer_begin(f, window < bdp ? ROOM_TRAIN : 0);
 	f->climb.wall = 0;
 	f->climb.pushed = PUSHED_ROUNDS;

@@ -56,6 +56,13 @@ static inline void yield_begin_cut(struct flower *f, enum flower_cause cause)
 	flower_enter(f, PHASE_CUT, cause == CAUSE_RENEWAL ? FLOWER_HOLDING : FLOWER_YIELDING);
 }
 
+/* Is the alarm of our own making?  A policer drops our packets when we reach its rate. */
+static inline bool yield_we_pushed(const struct flower *f)
+{
+	return f->climb.pushed ||
+	       (f->loss.is_policed && f->window >= percent_of(model_bdp(&f->model), NO_QUEUE_PCT));
+}
+
 static inline u32 yield_alarm(struct flower *f, enum flower_cause cause)
 {
 	struct flower_company *c = &f->company;
@@ -70,10 +77,9 @@ static inline u32 yield_alarm(struct flower *f, enum flower_cause cause)
 	if (f->trial.old_base_us || f->window <= WINDOW_PAIR)
 		return yield_leave(f);
 	/* A rival that has driven us off before loses packets to any climb of ours. */
-	if (flower_is_wary(f) &&
-	    (!f->climb.pushed || (c->failed_returns && f->window <= model_bdp(&f->model))))
+	if (flower_is_wary(f) && (c->failed_returns || !yield_we_pushed(f)))
 		return yield_leave(f);
-	if (f->climb.pushed) {
+	if (yield_we_pushed(f)) {
 		yield_begin_cut(f, CAUSE_OWN);
 		return percent_of(f->window, CUT_OWN_PCT);
 	}

@@ -115,6 +115,12 @@ def thin(d: Draft) -> None:
     d.least("use", "use", 1, 3, 85)
 
 
+def thin_rival(d: Draft) -> None:
+    d.rtt_ms = d.draw(10, 150)
+    d.link["buffer"] = f"{d.dice.randint(2, 8)}packets"
+    d.visit(kept=85, back=70)
+
+
 def narrow(d: Draft) -> None:
     """The path holds only a few packets."""
     d.mbit = d.draw(0.2, 3)
@@ -295,7 +301,7 @@ DRAFTED = {
     **{idle: 1, rival: 3, shallow: 2, thin: 1, latecomer: 1, aqm: 2, level: 1, policer: 1},
     **{bucket: 1, route: 1, handovers: 1, step: 1, mobile: 6, mobile_rival: 1, frames: 3},
     **{jitter: 1, way_back: 1, pauses: 1, hosts: 1, crowd: 2, narrow: 1, per_flow: 1},
-    low_orbit: 2,
+    **{low_orbit: 2, thin_rival: 2},
 }
 # Each kind is there as often as it is to be drawn.
 KINDS: list[tuple[str, Callable[[random.Random], Experiment]]] = [

@@ -117,6 +117,7 @@ TABLES = [
          [  68,   88,   98,  120],
          [ -90,  -76,  -72,  -58],
          [-104,  -84,  -80,  -64]],
+        fixed=((0, 0),),  # the training links are too small to show how slowly a large one fills
     ),
     Table(
         "fill", "What a round with room adds to the window, in % of it",
@@ -124,7 +125,8 @@ TABLES = [
         [[ 0,  2, 48, 92],
          [ 0,  1, 42, 82],
          [ 0,  1, 20, 42],
-         [ 0,  1, 14, 20]],
+         [ 0,  1, 14, 24]],
+        fixed=((3, 3),),  # likewise
     ),
     Table(
         "cut", "What an alarm leaves of the window, in %",

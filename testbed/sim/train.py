@@ -32,7 +32,7 @@ Try = tuple[Tables, float, float]  # a change, and the cost with it and with its
 SEED, GENERATIONS = 1, 60  # of the tables that ship
 PAIRS = 3  # on a link, whose runs without flower then serve them all
 SPREAD = 0.7  # of a try, in strides
-RATE = 8  # strides for each unit of cost, at first; it falls to none
+RATE = 3  # strides for each unit of cost, at first; it falls to none
 PULL = 0.03  # towards the start, or cells that matter little would drift
 MOST_GAIN = 0.5  # one lucky run must not outweigh a generation
 
