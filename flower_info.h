@@ -76,4 +76,10 @@ struct flower_path_info {
  */
 #define FLOWER_PRIORITY_UNSEEN	0x3f120000
 
+/*
+ * A relay sets TCP_NOTSENT_LOWAT to this, and flower then lets no less wait in the socket.  While
+ * it yields it delivers that much a minute, which the sender behind the relay needs to wake up.
+ */
+#define FLOWER_LOWAT_RELAY	((128 << 10) + 2)
+
 #endif /* FLOWER_INFO_H */

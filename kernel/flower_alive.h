@@ -29,7 +29,9 @@ static inline void flower_bound_unsent(struct sock *sk, u64 rate)
 
 	if (!flower_lowat_is_ours(lowat))
 		snd->own_lowat = lowat;
-	if (wanted > (snd->own_lowat ?: host_lowat))
+	if (snd->own_lowat == FLOWER_LOWAT_RELAY)
+		wanted = max(wanted, snd->own_lowat);
+	else if (wanted > (snd->own_lowat ?: host_lowat))
 		wanted = snd->own_lowat;
 	if (wanted != lowat)
 		cc_write_lowat(sk, wanted);

@@ -11,6 +11,7 @@ SOURCES = ROOT / "tools/flowerctl"
 
 def sources_digest() -> str:
     inputs = [*SOURCES.rglob("*.[ch]"), SOURCES / "Makefile", ROOT / "dkms.conf"]
+    inputs += ROOT.glob("bpf/*.[ch]")
     inputs += [*ROOT.glob("*.h"), *ROOT.glob("core/**/*.h"), *ROOT.glob("kernel/*.h")]
     return digest(*(path.read_bytes() for path in sorted(inputs) if ".skel" not in path.suffixes))
 

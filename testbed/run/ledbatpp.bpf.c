@@ -4,7 +4,7 @@
  * flower's back end, and so sees the delay of the data's way alone.
  */
 #include "core/delay.h"
-#include "tools/flowerctl/bpf/apart.h"
+#include "bpf/apart.h"
 
 /* The verifier does not know that the counts stay within the array. */
 static __always_inline bool is_in_bounds(const struct delay_filter *f)
@@ -16,7 +16,7 @@ APART(delay_filter_us, (struct delay_filter *f, u32 us, u32 end), (f, us, end), 
 #define delay_filter_us delay_filter_us_apart
 
 #include "published/ledbatpp.h"
-#include "tools/flowerctl/bpf/receiver.h"
+#include "bpf/receiver.h"
 
 struct lone_download {
 	struct ledbatpp	pp;
@@ -24,7 +24,7 @@ struct lone_download {
 };
 
 #define DOWNLOAD_CONTROLLER struct lone_download
-#include "tools/flowerctl/bpf/packets.h"
+#include "bpf/packets.h"
 
 /* The draft's. */
 #define TARGET_US	60000

@@ -17,6 +17,8 @@ PACKAGES = (
     *("openssh-server", "openssh-client", "rsync", "rclone", "iperf3", "socat", "curl"),
     *("wireguard-tools", "podman", "crun", "busybox-static", "restic"),
     *("nginx-light", "apache2"),
+    # What a router or a laptop has
+    *("firewalld", "network-manager", "haproxy", "tzdata"),
     # For its promtool.  On the host, the package would start a server.
     "prometheus",
 )

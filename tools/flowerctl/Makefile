@@ -11,15 +11,16 @@ CFLAGS ?= -O2 -g
 ROOT := ../..
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(ROOT)/dkms.conf)
 
-SOURCES := $(filter-out %.bpf.c $(if $(STATIC),,static.c),$(wildcard *.c))
+# Each may use only those before it.
+FOLDERS := lib observe job gateway doctor commands
+SOURCES := $(filter-out $(if $(STATIC),,lib/static.c),$(sort $(wildcard $(FOLDERS:=/*.c))))
 OBJECTS := $(SOURCES:%.c=$(O)/%.o)
-SKELETONS := $(patsubst %.bpf.c,$(O)/%.skel.h,$(wildcard *.bpf.c))
-HEADERS := $(filter-out %.skel.h,$(wildcard *.h)) $(ROOT)/flower_info.h
-BPF_HEADERS := $(wildcard bpf/*.h $(ROOT)/*.h $(ROOT)/core/*.h $(ROOT)/core/*/*.h \
-	$(ROOT)/kernel/*.h)
+SKELETONS := $(patsubst $(ROOT)/bpf/%.bpf.c,$(O)/%.skel.h,$(wildcard $(ROOT)/bpf/*.bpf.c))
+HEADERS := $(wildcard $(FOLDERS:=/*.h)) $(ROOT)/bpf/shared.h $(ROOT)/flower_info.h
+BPF_HEADERS := $(wildcard $(addprefix $(ROOT)/,*.h bpf/*.h core/*.h core/*/*.h kernel/*.h))
 
 OWN_CFLAGS = -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
-	-D_GNU_SOURCE -DVERSION='"$(VERSION)"' -I$(ROOT) -I$(O) \
+	-D_GNU_SOURCE -DVERSION='"$(VERSION)"' -I. -I$(ROOT) -I$(O) \
 	$(shell $(PKG_CONFIG) --cflags libbpf)
 
 # For BPF, clang does not look in Debian's per-architecture directory, where
@@ -48,10 +49,11 @@ $(O)/flowerctl: $(OBJECTS)
 
 # By name, or make would prefer its own rule, which needs no skeleton built first.
 $(OBJECTS): $(O)/%.o: %.c $(HEADERS) $(SKELETONS) $(ROOT)/dkms.conf
+	@mkdir -p $(@D)
 	$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 # Linking drops the debugging information that the kernel has no use for.
-$(O)/%.bpf.o: %.bpf.c $(HEADERS) $(BPF_HEADERS)
+$(O)/%.bpf.o: $(ROOT)/bpf/%.bpf.c $(BPF_HEADERS)
 	$(CLANG) $(BPF_CFLAGS) -c -o $(@:.bpf.o=.unlinked.o) $<
 	$(BPFTOOL) gen object $@ $(@:.bpf.o=.unlinked.o)
 
@@ -59,7 +61,7 @@ $(O)/%.skel.h: $(O)/%.bpf.o
 	$(BPFTOOL) gen skeleton $< >$@
 
 clean:
-	$(RM) $(O)/flowerctl $(O)/*.o $(O)/*.skel.h $(O)/link.log
+	$(RM) $(O)/flowerctl $(OBJECTS) $(O)/*.o $(O)/*.skel.h $(O)/link.log
 
 .PHONY: clean
 .SECONDARY:
