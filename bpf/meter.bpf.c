@@ -30,7 +30,7 @@
 
 /* A window takes a round trip to show, so an epoch has two, and at least this. */
 #define EPOCH_NS		(SECOND_NS / 4)
-/* And enough packets to measure by. */
+/* And the time in which the cap passes enough to measure by, or a first flight would swamp it. */
 #define EPOCH_BYTES		12000
 /* An excess is made up for over so many epochs.  Faster would swing. */
 #define REPAY_EPOCHS		4
@@ -77,7 +77,7 @@ static __always_inline void set_share(struct meter_way *way, __u64 now_ns)
 	__u64 bytes = way->charged_bytes - way->epoch_bytes, span_us, rate, goal;
 
 	if (now_ns < begun_ns + EPOCH_NS || epoch_ns < 2 * way->rtt_us * NSEC_PER_USEC ||
-	    bytes < EPOCH_BYTES)
+	    epoch_ns < EPOCH_BYTES * SECOND_NS / way->cap)
 		return;
 	/* One CPU ends the epoch. */
 	if (__sync_val_compare_and_swap(&way->epoch_ns, begun_ns, now_ns) != begun_ns)

@@ -33,7 +33,7 @@ static inline u32 watch_return(struct flower *f)
 	struct flower_company *c = &f->company;
 
 	/* Nobody is ever there, so a radio's loss must have passed for a shallow buffer's. */
-	if (c->vain_leaves == VAIN_LEAVES && !f->loss.is_policed) {
+	if (c->vain_leaves == VAIN_LEAVES && !f->loss.has_overflowed) {
 		c->failed_returns = 0;
 		f->loss.buffer_us = 0;
 	}
