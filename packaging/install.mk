@@ -6,7 +6,8 @@ PREFIX ?= /usr/local
 bindir = $(DESTDIR)$(PREFIX)/bin
 datadir = $(DESTDIR)$(PREFIX)/share
 UNITDIR ?= $(PREFIX)/lib/systemd/system
-units = flower.service flowerctl.socket flowerctl@.service
+units = flower.service flowerctl.socket flowerctl@.service flower-gateway.service
+gateway_conf = $(DESTDIR)/etc/flower/gateway.conf
 enabled_units = $(notdir $(wildcard $(units:%=/etc/systemd/system/*.target.wants/%)))
 load_at_boot = $(DESTDIR)/etc/modules-load.d/flower.conf
 
@@ -66,9 +67,10 @@ install-tools: tools
 	install -D -m 644 tools/flowerctl/completion.bash \
 		'$(datadir)/bash-completion/completions/flowerctl'
 	install -D -m 644 packaging/background.conf '$(datadir)/flower/background.conf'
+	[ -e '$(gateway_conf)' ] || install -D -m 644 packaging/gateway.conf '$(gateway_conf)'
 	install -D -m 644 -t '$(DESTDIR)$(UNITDIR)' $(units:%=packaging/%)
 
-# From every kernel, as the user may have installed for several.
+# From every kernel, as the user may have installed for several.  Budgets and settings stay.
 uninstall:
 	$(if $(DESTDIR),,$(if $(enabled_units),systemctl disable --now $(enabled_units)))
 	$(if $(DESTDIR),,packaging/switch-modules unload $(module_names))
@@ -82,6 +84,9 @@ uninstall:
 	rm -f '$(load_at_boot)' '$(bindir)/flowerctl' '$(datadir)/man/man8/flowerctl.8' \
 		'$(datadir)/bash-completion/completions/flowerctl' $(units:%='$(DESTDIR)$(UNITDIR)/%')
 	rm -rf '$(datadir)/flower'
+	if cmp -s packaging/gateway.conf '$(gateway_conf)'; then \
+		rm '$(gateway_conf)' && rmdir --ignore-fail-on-non-empty '$(DESTDIR)/etc/flower'; \
+	fi
 
 deb:
 	packaging/build-deb dist

@@ -128,6 +128,8 @@ class Job:
             return
         if self.scenario.module_dirs:
             self.refuse("modules", "the host backend builds nothing: load your module yourself")
+        if self.scenario.gateway:
+            self.refuse("gateway", "running one needs a guest")
         if self.scenario.link.is_replayed:
             self.refuse("link", "this link needs the testbed's own qdisc: use a guest")
         for flow in self.scenario.flows:

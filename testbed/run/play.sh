@@ -86,6 +86,14 @@ attach_receivers() {
 	fi
 }
 
+# It prints a line once it runs.
+start_gateway() {
+	[ -e "$stage/gateway.start" ] || return 0
+	mkfifo /run/gateway
+	nsenter --net=/run/netns/gateway sh "$stage/gateway.start" "$loader" >/run/gateway &
+	read -r _ </run/gateway || fail "the gateway did not start"
+}
+
 start_trace() {
 	[ "$trace_kb" -gt 0 ] && [ -d /sys/kernel/tracing/events/flower ] || return 0
 	mkdir "$trace"
@@ -111,6 +119,7 @@ for node in $nodes; do
 	[ ! -e "$stage/$node.setup" ] || ip netns exec "$node" sh -e "$stage/$node.setup" ||
 		fail "the setup command of $node failed"
 done
+start_gateway
 start_trace
 status=0
 "$traffic" "$stage/plan" "$stage/log" "$@" || status=$?

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The BPF programs behind a flow's `receiver`, and behind flower_bpf, for play.sh."""
+"""The BPF programs behind a flow's `receiver`, flower_bpf and a gateway, for play.sh."""
 
 import functools
 import sysconfig
@@ -36,6 +36,6 @@ def programs(scenario: Scenario) -> dict[str, Path]:
     """By play.sh's names for them."""
     names = sorted({flow.receiver for flow in scenario.flows if flow.receiver})
     found = {f"receiver_{name}": program(name) for name in names}
-    if any(flow.cc == BPF_FLOWER for flow in scenario.flows):
+    if scenario.gateway or any(flow.cc == BPF_FLOWER for flow in scenario.flows):
         found["loader"] = program("flower")
     return found

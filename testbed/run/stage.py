@@ -81,6 +81,8 @@ def files(topology: Topology, in_guest: bool) -> dict[str, str]:
             for name, value in topology.sysctls(node).items()
         ]
     lines |= {f"{node}.setup": [command] for node, command in scenario.setup.items()}
+    if scenario.gateway:
+        lines["gateway.start"] = [f'exec "$1" gateway {shlex.join(scenario.gateway)}']
     texts = {name: "".join(f"{line}\n" for line in content) for name, content in lines.items()}
     return texts | {"plan": plan.plan(topology)}
 

@@ -11,13 +11,15 @@ share one delay line.  A flow with extra delay gets its ACKs through a lane: one
 beside eth0, with its own delay line.  UDP flows and the probe leave through
 another, `paced`, which sends each packet at its appointed time.  It leads to eth0 if the
 bottleneck is there, or if the flow is to be seen beside background flows.  A bypass
-leads from `near` straight to the receiver.
+leads from `near` straight to the receiver.  A gateway stands before `near`, with the devices
+`access` and `wan`, and all hosts on the left are behind it.
 """
 
 import itertools
+from dataclasses import replace
 
 from ..spec.bypass import bypasses
-from ..spec.scenario import DIRECTIONS, NODES, OUR_HOST, Conditions, Flow, Scenario
+from ..spec.scenario import DIRECTIONS, GATEWAY, NODES, OUR_HOST, Conditions, Flow, Scenario
 from ..spec.units import PACKET_BYTES
 from . import qdiscs
 from .places import FIRST_HOST_NET, LEFT, RIGHT, SIDES, End, Side, flow_ends, host_name, probe_ends
@@ -28,6 +30,7 @@ MAX_BUNDLE_SEGMENTS = 65535
 MIN_SOCKET_BYTES = 32 << 20
 MAX_SOCKET_BYTES = 1 << 30
 SWITCH = "switch"
+GATEWAY_NET = 2
 
 
 def socket_bytes(scenario: Scenario) -> int:
@@ -51,6 +54,7 @@ class Topology:
         self.bypasses = bypasses(scenario.flows)
         self.others = sorted({flow.host for flow in scenario.flows} - {OUR_HOST})
         self.nodes = [*NODES, *([SWITCH] if self.others else []), *map(host_name, self.others)]
+        self.nodes += [] if scenario.gateway is None else [GATEWAY]
         self.creation = [f"netns add {node}" for node in self.nodes]
         self.ip: dict[str, list[str]] = {node: ["link set lo up"] for node in self.nodes}
         self.tc: dict[str, list[str]] = {node: [] for node in self.nodes}
@@ -58,8 +62,11 @@ class Topology:
         self.delay_lines = {way: {("", 0.0): "access"} for way in DIRECTIONS}
 
         self.add_veth("near", "link", "far", "link")
-        for side in (LEFT, RIGHT):
-            self.add_side(side)
+        if scenario.gateway is None:
+            self.add_side(LEFT)
+        else:
+            self.add_gateway()
+        self.add_side(RIGHT)
         for flow, ends in zip(scenario.flows, flow_ends(scenario), strict=True):
             self.add_flow(flow, *ends)
         if scenario.probe_s:
@@ -105,7 +112,27 @@ class Topology:
             self.ip[SWITCH].append(f"route add {net} dev {node}")
             self.ip[side.router].append(f"route add {net} dev access")
 
-    def add_side(self, side: Side) -> None:
+    def add_gateway(self) -> None:
+        self.add_veth(GATEWAY, "wan", LEFT.router, "access")
+        self.ip[GATEWAY].append(f"address add 10.0.{GATEWAY_NET}.1/24 dev wan")
+        self.ip[LEFT.router] += [
+            f"address add 10.0.{GATEWAY_NET}.254/24 dev access",
+            f"route add 10.0.{LEFT.net}.0/24 dev access",
+            f"route add 10.{LEFT.net}.0.0/16 dev access",
+            f"route add 10.{FIRST_HOST_NET}.0.0/9 dev access" * (self.scenario.home == LEFT.host),
+            "route add default dev link",
+        ]
+        if self.for_tools:
+            self.ip[GATEWAY].append(f"address add fd00:{GATEWAY_NET}::1/64 dev wan nodad")
+            self.ip[LEFT.router] += [
+                f"address add fd00:{GATEWAY_NET}::fe/64 dev access nodad",
+                f"route add fd00:{LEFT.net}::/64 dev access",
+                "route add ::/0 dev link",
+            ]
+        exits = f"via 10.0.{GATEWAY_NET}.254", f"via fd00:{GATEWAY_NET}::fe"
+        self.add_side(replace(LEFT, router=GATEWAY), *exits)
+
+    def add_side(self, side: Side, out: str = "dev link", out6: str = "dev link") -> None:
         if self.others and side.host == self.scenario.home:
             self.add_switch(side)
         else:
@@ -118,7 +145,7 @@ class Topology:
         self.ip[side.router] += [
             f"address add 10.0.{side.net}.254/24 dev access",
             f"route add 10.{side.net}.0.0/16 dev access",
-            "route add default dev link",
+            f"route add default {out}",
         ]
         if self.for_tools:
             self.ip[side.host] += [
@@ -127,7 +154,7 @@ class Topology:
             ]
             self.ip[side.router] += [
                 f"address add fd00:{side.net}::fe/64 dev access nodad",
-                "route add ::/0 dev link",
+                f"route add ::/0 {out6}",
             ]
 
     def add_paced_route(self, direction: str, source: End, sink: End, seen: bool = False) -> None:
@@ -212,7 +239,7 @@ class Topology:
     def sysctls(self, node: str) -> dict[str, str]:
         """A namespace inherits some of these from the host, so all that matter are set."""
         values = {"net.ipv4.conf.all.rp_filter": "0", "net.ipv4.conf.default.rp_filter": "0"}
-        if node not in NODES and node != SWITCH:
+        if node not in (*NODES, SWITCH, GATEWAY):
             return self.sysctls(self.scenario.home)
         if node in (LEFT.host, RIGHT.host):
             values |= self.tcp_sysctls()

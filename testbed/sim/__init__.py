@@ -59,6 +59,8 @@ def unmodelled(scenario: Scenario) -> Iterator[str]:
     for key in ("module_dirs", "setup"):
         if getattr(scenario, key):
             yield key.replace("module_dirs", "modules")
+    if scenario.gateway is not None:
+        yield "gateway"
     if any(values != NO_TIMESTAMPS for values in scenario.sysctl.values()):
         yield "sysctl"
     yield from (f"parameters.{name}" for name in scenario.parameters if name != TARGET)

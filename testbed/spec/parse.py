@@ -3,6 +3,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,14 @@ from .flows import parse_flows
 from .hosts import home_of
 from .link import parse_link
 from .measures import parse_measures
-from .scenario import DIRECTIONS, NODES, Scenario
+from .scenario import DIRECTIONS, GATEWAY, NODES, Scenario
 from .size import check_size
 from .units import seconds
 
 FORMAT = 1
 KEYS = (
     "format name description duration seed repeats sample trace link change flow probe measure "
-    "modules parameters sysctl setup sweep"
+    "modules parameters sysctl setup gateway sweep"
 )
 DEFAULT_DURATION_S = 300.0
 DEFAULT_SAMPLE_S = 0.5
@@ -38,6 +39,8 @@ def parse(document: Mapping[str, Any], source: str, folder: Path, repeat: int = 
     link = parse_link(top, duration_s, seed, folder)
     flows = parse_flows(top, link, duration_s, seed)
     probe = top.table("probe", "every direction")
+    gateway = top.get("gateway", gateway_options, None)
+    nodes = " ".join([*NODES, *([] if gateway is None else [GATEWAY])])
     scenario = Scenario(
         seed=seed,
         duration_s=duration_s,
@@ -51,15 +54,27 @@ def parse(document: Mapping[str, Any], source: str, folder: Path, repeat: int = 
         measures=parse_measures(top, link, flows, duration_s),
         module_dirs=tuple(top.get("modules", fields.several(lambda v: module_dir(folder, v)), [])),
         parameters=parse_parameters(top),
-        sysctl=parse_sysctl(top),
-        setup=parse_setup(top),
+        sysctl=parse_sysctl(top, nodes),
+        setup=parse_setup(top, nodes),
+        gateway=gateway,
     )
+    if gateway is not None and any(flow.extra_delay_s or flow.bypass_bps for flow in flows):
+        top.fail("gateway", "a flow with extra_delay or bypass would go round it")
     check_size(top, scenario)
     return scenario
 
 
 def probe_interval(value: object) -> float:
     return 0.0 if str(value).lower() == "never" else seconds.between("1ms", "60s")(value)
+
+
+def gateway_options(value: object) -> tuple[str, ...] | None:
+    if isinstance(value, str) and value.lstrip().startswith("-"):
+        return tuple(shlex.split(value))
+    try:
+        return () if fields.flag(value) else None
+    except ValueError:
+        raise ValueError('write true, or options such as "--from 10.1.0.0/16"') from None
 
 
 def module_dir(folder: Path, value: object) -> str:
@@ -86,12 +101,12 @@ def parse_parameters(top: Table) -> dict[str, str]:
     return settings(top.table("parameters", None), r"\w+\.\w+", "tcp_ledbat.target_ms = 25")
 
 
-def parse_sysctl(top: Table) -> dict[str, dict[str, str]]:
-    table = top.table("sysctl", " ".join(NODES))
+def parse_sysctl(top: Table, nodes: str) -> dict[str, dict[str, str]]:
+    table = top.table("sysctl", nodes)
     example = "net.ipv4.tcp_timestamps = 0"
     return {node: settings(table.table(node, None), r"net(\.\w+)+", example) for node in table}
 
 
-def parse_setup(top: Table) -> dict[str, str]:
-    table = top.table("setup", " ".join(NODES))
+def parse_setup(top: Table, nodes: str) -> dict[str, str]:
+    table = top.table("setup", nodes)
     return {node: table.need(node, fields.text, "") for node in table}

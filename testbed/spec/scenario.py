@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 DIRECTIONS = ("forward", "reverse")
 NODES = ("sender", "near", "far", "receiver")
+GATEWAY = "gateway"  # a node that only some scenarios have
 OUR_HOST, OTHER_HOST = 0, 1
 
 
@@ -210,3 +211,5 @@ class Scenario:
     parameters: dict[str, str] = field(default_factory=dict)  # by "module.parameter"
     sysctl: dict[str, dict[str, str]] = field(default_factory=dict)  # by node
     setup: dict[str, str] = field(default_factory=dict)  # by node
+    # None: no such router.  Otherwise the options of its flowerctl gateway, if it runs one.
+    gateway: tuple[str, ...] | None = None

@@ -27,9 +27,34 @@ def test_status(subtests, tmp_path):
     run_checks_on_geo(subtests, "status", "uml", tmp_path)
 
 
-@pytest.mark.parametrize("module", ["words", "jobs", "odd_jobs", "link", "unattended"])
+@pytest.mark.parametrize(
+    "module", ["words", "jobs", "odd_jobs", "link", "unattended", "steering", "managed"]
+)
 def test_on_a_slow_link(subtests, tmp_path, module):
     run_checks_on_geo(subtests, module, "uml", tmp_path, *SLOW)
+
+
+def test_steering_in_bpf(subtests, tmp_path):
+    run_checks_on_geo(subtests, "steering_bpf", "6.1", tmp_path, *SLOW)
+
+
+def test_a_budget_outlasts_a_power_cut(subtests, tmp_path):
+    (tmp_path / "disk").mkdir()
+    for _ in range(2):
+        run_checks_on_geo(subtests, "power_cut", "uml", tmp_path, *SLOW)
+
+
+@pytest.mark.parametrize(
+    ("module", "kernel"),
+    [
+        ("gateway", "uml"),
+        pytest.param("gateway", "6.1", marks=pytest.mark.long),
+        pytest.param("gateway_real", "6.12", marks=pytest.mark.long),
+    ],
+)
+def test_the_gateway(subtests, tmp_path, module, kernel):
+    options = ("--rtt", "100ms", "--set", "gateway=true")
+    run_checks_on_geo(subtests, module, kernel, tmp_path, *SLOW, *options)
 
 
 @pytest.mark.parametrize(("module", "kernel"), [("sight", "uml"), ("sight_bpf", "6.12")])

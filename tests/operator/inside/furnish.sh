@@ -25,3 +25,5 @@ chown -R alice: /home/alice
 # Debian's own timers would make a test depend on the time of day.  Podman's units could touch its
 # storage before a test has mounted it.
 rm -f /etc/systemd/system/timers.target.wants/*.timer /etc/systemd/system/*.wants/podman*
+# Only a test that wants it starts firewalld.
+rm -f /etc/systemd/system/dbus-org.fedoraproject.FirewallD1.service

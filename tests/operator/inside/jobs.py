@@ -197,7 +197,7 @@ def check_status_sums_by_job():
         metrics = read_metrics()
     print(table, metrics)
 
-    name = ODD_NAME.encode().decode("latin-1")
+    name = ODD_NAME
     jobs = {job["name"]: job for job in first["jobs"]}
     assert {job: jobs[job]["connections"] for job in jobs} == {name: 3, "python3": 2}
     upload = jobs[name]
@@ -209,7 +209,7 @@ def check_status_sums_by_job():
     assert 2 <= second["time"] - first["time"] < 3
     assert later["send"]["bytes"] > upload["send"]["bytes"]
     assert re.search(r'^a"\\\?\[2J\?\{\?\?\} +send +3 ', table, re.MULTILINE)
-    labels = f'name="a\\"\\\\?[2J\\n{{Ã©}}",id="{upload["id"]}"'
+    labels = f'name="a\\"\\\\?[2J\\n{{é}}",id="{upload["id"]}"'
     assert metrics[f"flower_job_connections{{{labels}}}"] == 3
     assert metrics[f'flower_job_bytes_total{{{labels},direction="send"}}'] > later["send"]["bytes"]
     assert metrics["flower_connections"] == 5

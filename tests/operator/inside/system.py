@@ -24,9 +24,13 @@ SWITCH_ROOT = """
 
 
 class System:
-    """`layer` is what a test installed over the fresh Debian.  Writes stay in memory."""
+    """`layer` is what a test installed over the fresh Debian.  Writes stay in memory.
 
-    def __init__(self, name, layer=None):
+    With `enter`, a command that leads to another network namespace, it boots there.
+    """
+
+    def __init__(self, name, layer=None, enter=()):
+        self.enter = enter
         memory = Path("/run/systems", name)
         self.root = memory / "root"
         self.init = self.pid = None
@@ -50,7 +54,7 @@ class System:
         if not self.init:
             return self.chroot
         enter = ("nsenter", "--target", self.pid, "--mount", "--pid")
-        return (*enter, "env", "-i", PATH, BUS_TIMEOUT)
+        return (*self.enter, *enter, "env", "-i", PATH, BUS_TIMEOUT)
 
     @property
     def as_alice(self):
@@ -58,7 +62,7 @@ class System:
         return (*self.as_root, "setpriv", *identity, "env", "-C", "/home/alice", "HOME=/home/alice")
 
     def boot(self, *init):
-        isolate = ("unshare", "--mount", "--pid", "--fork", "--kill-child")
+        isolate = (*self.enter, "unshare", "--mount", "--pid", "--fork", "--kill-child")
         self.init = subprocess.Popen([*isolate, "sh", "-ec", SWITCH_ROOT, self.root, *init])
         self.pid = int(wait_for(lambda: attempt("pgrep", "--parent", self.init.pid).stdout))
         wait_for(lambda: Path(f"/proc/{self.pid}/comm").read_text() == f"{Path(init[0]).name}\n")
