@@ -92,6 +92,7 @@ struct flower_loss {
  * @usual_ms: for how long that has been measured
  * @renewed: the greatest window since the queue was last drained
  * @room: for how long the link has had room, in ROOM_ROUNDs and up to ROOM_MOST
+ * @is_restarting: TCP's first flight, which it does not pace, may be in this round
  * @pushed: rounds for which a new queue is still of our own making
  */
 struct flower_climb {
@@ -100,6 +101,7 @@ struct flower_climb {
 	u32	usual_ms;
 	u32	renewed;
 	u16	room;
+	bool	is_restarting;
 	u8	pushed;
 };
 
@@ -117,6 +119,7 @@ enum flower_cause {
  * @delay_us: of the last packets that were sent before the cut
  * @peak_us: their highest queue
  * @cause: enum flower_cause
+ * @was_settled: the losses of an earlier cut had been repaired
  * @proved: a queue or a burst has outlasted the cut
  */
 struct flower_cut {
@@ -125,6 +128,7 @@ struct flower_cut {
 	u32	delay_us;
 	u32	peak_us;
 	u8	cause;
+	bool	was_settled;
 	bool	proved;
 };
 
@@ -290,7 +294,9 @@ static inline void flower_set_limits(struct flower *f, u32 limit_us, u32 window)
 /* The delay above which one slice is an alarm. */
 static inline u32 flower_alarming_us(const struct flower *f)
 {
-	return f->model.base_us + f->model.lift_us +
+	u32 own_us = f->climb.is_restarting ? TRAIN_PACKETS * model_packet_us(&f->model) : 0;
+
+	return f->model.base_us + f->model.lift_us + own_us +
 	       max(f->limits.alarm_us, f->limits.tolerance_us);
 }
 

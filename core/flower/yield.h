@@ -52,6 +52,7 @@ static inline void yield_begin_cut(struct flower *f, enum flower_cause cause)
 		.delay_us	= m->sure_us,
 		.peak_us	= model_queue_us(m, m->round.high_us),
 		.cause		= cause,
+		.was_settled	= f->phase_rounds >= PUSHED_ROUNDS,
 	};
 	flower_enter(f, PHASE_CUT, cause == CAUSE_RENEWAL ? FLOWER_HOLDING : FLOWER_YIELDING);
 }
@@ -147,7 +148,8 @@ static inline u32 yield_end_drain(struct flower *f)
 	cut->resume = min(scale(flight, m->base_us + target_us * 3 / 4,
 				max(cut->delay_us, m->base_us)), cut->window_before);
 	/* A policer's bucket makes the link look faster than it is, but now the bucket is empty. */
-	if (f->loss.is_policed && cut->cause == CAUSE_OWN && !flower_remembers_rival(f))
+	if (f->loss.is_policed && cut->cause == CAUSE_OWN && cut->was_settled &&
+	    !flower_remembers_rival(f))
 		model_bound_rate(&f->model, cut->resume);
 	cut->peak_us = max(cut->peak_us, model_queue_us(m, m->round.high_us));
 	flower_enter(f, PHASE_CHECK, f->state);

@@ -6,8 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from testbed.guest.cache import cached, digest
-from testbed.guest.flowerctl import build
+from testbed.guest.cache import ROOT, cached, digest
+from testbed.guest.flowerctl import SOURCES, build, sources_digest
 
 HERE = Path(__file__).parent
 
@@ -19,6 +19,18 @@ def flowerctl():
 
 def static_flowerctl():
     return build("STATIC=1")
+
+
+def parser():
+    parts = ("lib/units.c", "lib/text.c", "lib/json.c", "job/timetable.c")
+    sources = [HERE / "parser.c", *(SOURCES / part for part in parts)]
+
+    def fill(folder):
+        flags = ("-D_GNU_SOURCE", "-fsanitize=address,undefined", f"-I{SOURCES}", f"-I{ROOT}")
+        subprocess.run(["gcc", *flags, "-o", folder / "parser", *sources], check=True)
+
+    key = digest(sources_digest(), sources[0].read_bytes())
+    return cached(f"programs/parser-{key}", fill) / "parser"
 
 
 def probe():

@@ -3,6 +3,7 @@
 
 import contextlib
 import functools
+import json
 import re
 import shlex
 
@@ -79,6 +80,13 @@ def check_a_clean_link():
     for phase in re.findall(r"(?:CUBIC alone|both) (.*)", output):
         assert 1.9 <= sum(map(float, re.findall(r"(\S+) Mbit/s", phase))) <= 1.96
     assert not leftovers()
+
+
+def check_the_figures_as_json():
+    result = attempt("flowerctl", "test", *UPLOAD, "--json")
+    report = json.loads(result.stdout)
+    assert "moves about" in result.stderr and report["receive"] is None
+    assert report["send"]["ok"] and 1.8e6 < report["send"]["cubic_alone"]["cubic_bps"] < 2e6
 
 
 def check_a_link_that_is_faster_than_it_was_said_to_be():

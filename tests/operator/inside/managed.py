@@ -45,7 +45,7 @@ def check_a_backup_crosses_a_tariff_and_outlasts_a_pause():
     system().boot_systemd()
     system().shell(*recipes("Without sudo"))
     system().shell("echo 'ServerAliveInterval 15' >>.ssh/config")
-    system().take_photos(12)
+    system().take_photos(20)
     set_clock("2027-01-11 07:59:15")
     with running(*system().as_alice, "sh", "-ec", start) as backup:
         assert rates(30, 10)["send"] > 1.8e6

@@ -87,7 +87,8 @@ def beside(other, address=None, source=None):
 
 def seen_percent(other, address=None):
     with beside(other, address) as port:
-        return row_of(port)["seen_percent"]
+        print(percent := row_of(port)["seen_percent"], "% seen")
+        return percent
 
 
 def check_status_says_what_it_leaves_and_when_that_ends():

@@ -109,15 +109,21 @@ def check_a_pause_holds_short_connections_udp_and_inner_jobs():
         sock = socket.socket(type=socket.SOCK_DGRAM)
         while sock.sendto(bytes(1200), ("{ADDRESS}", 9)): time.sleep(0.02)
     """
-    files = ("sh", "-c", f"while :; do {script(client('send', 1, 10_000))[2]}; sleep 3; done")
-    for command in (files, (sys.executable, "-ISc", flood), (*RUN, *client("send"))):
+    asked = json.dumps({"way": "send", "bytes": 0, "far": [0, 0]}).encode().ljust(512)
+    files = f"""if True:
+        import select, socket
+        while True:
+            with socket.create_connection(("{ADDRESS}", 7000)) as sock:
+                sock.sendall({asked} + bytes(12_000))
+                sock.shutdown(socket.SHUT_WR)
+                select.select([sock], [], [])
+    """
+    python = (sys.executable, "-ISc")
+    for command in ((*python, files), (*python, flood), (*RUN, *client("send"))):
         with night(*command) as job:
-            assert rates(10, 10)["send"] > 18e3
+            assert rates(10, 10)["send"] > 60e3
             steer("pause", "night")
-            found = rates(70, 60)
-            assert job.poll() is None
-        # Closed sockets go on sending, each at the least rate, until they have done.
-        assert found["send"] < (30e3 if command is files else 15e3)
+            assert 0 < rates(70, 60)["send"] < 15e3 and job.poll() is None
 
 
 def check_the_lan_is_left_out():
@@ -242,7 +248,8 @@ def check_an_adopted_process_is_steered():
             result = attempt("flowerctl", "adopt", "--name", "night", process.pid)
             assert result.returncode == (way == "receive") == ("not give way" in result.stderr)
             steer("set", "night", "--max-rate", "400kbit")
-            assert is_near(rates(20, 30)[way], 400e3, 0.1)
+            # The window that it has offered cannot be taken back.
+            assert is_near(rates(40, 30)[way], 400e3, 0.1)
             steer("set", "night", "--max-rate", "off")
             assert rates(40, 10)[way] > 0.8 * LINK_BPS
         wait_for(lambda: not listed(), 60)
@@ -255,8 +262,8 @@ def check_a_detached_job_is_an_ordinary_one():
             assert "detached" in steer("detach", "night")
             assert rates(40, 10)[way] > 0.9 * LINK_BPS
             (row,) = status()
-            assert (row["cc"], row["marked"]) == ("cubic", False)
-            assert not row["controlled"] and not row["receive"]["controlled"]
+            assert not row["marked"] and not row["receive"]["controlled"]
+            assert way == "receive" or row["cc"] == "cubic"
 
 
 def check_a_capped_job_of_another_controller_shows():

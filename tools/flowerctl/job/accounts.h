@@ -17,6 +17,7 @@
  * @progress_us: when a closed socket last got data through, or none had any
  * @saved_us: when the budget was last charged
  * @asked_us: when NetworkManager was last asked
+ * @were_adopted_held: at the last look
  * @has_terms: they have been read
  * @is_metered: what NetworkManager said when it last answered
  * @is_unanswered: it has stopped answering, as has been said once
@@ -35,6 +36,7 @@ struct accounts {
 	double		progress_us;
 	double		saved_us;
 	double		asked_us;
+	bool		were_adopted_held;
 	bool		has_terms;
 	bool		is_metered;
 	bool		is_unanswered;

@@ -14,7 +14,8 @@
 #define PAUSED_DOWNLOAD_RATE	27000
 /* And unsent data arrives within this time. */
 #define PAUSED_UPLOAD_S		50
-#define NO_CLAMP		INT_MAX
+/* SOCK_RCVBUF_LOCK of <linux/socket.h> */
+#define RCVBUF_LOCK		2
 
 /* Returns 1 for a TCP socket, 0 for anything else, or -1 with errno set. */
 int adopt_socket(int fd, const struct policy *policy)
@@ -43,25 +44,28 @@ bool row_is_busy(const struct row *row, enum direction way)
 	       row->way[way].total_bytes > row->way[!way].total_bytes / 8;
 }
 
-/* With @rate in bytes a second by direction, where 0 is no limit. */
-static void hold_socket(const struct flow *flow, const double rate[WAYS], const struct policy *undo)
+/* With @rate in bytes a second, or 0 to lift the limit. */
+static void hold_upload(int fd, double rate)
 {
-	int fd = process_borrow(flow->pid, flow->fd);
-	double window = MAX(rate[RECEIVE] * flow_base_us(flow) / USEC_PER_SEC, flow->tcp.tcpi_advmss);
+	set_option(fd, SOL_SOCKET, SO_MAX_PACING_RATE, rate ? MIN(rate, INT_MAX) : -1);
+}
 
-	if (fd < 0)
-		return;
-	set_option(fd, SOL_SOCKET, SO_MAX_PACING_RATE, rate[SEND] ? MIN(rate[SEND], INT_MAX) : -1);
-	set_option(fd, IPPROTO_TCP, TCP_WINDOW_CLAMP, rate[RECEIVE] ? MIN(window, NO_CLAMP) : NO_CLAMP);
-	if (undo)
-		adopt_socket(fd, undo);
-	close(fd);
+/* Likewise.  The tuning of the buffer would overwrite the clamp, so that stops meanwhile. */
+static void hold_download(int fd, const struct flow *flow, double rate)
+{
+	double window = MAX(rate * flow_base_us(flow) / USEC_PER_SEC, flow->tcp.tcpi_advmss);
+	int locks = 0;
+
+	getsockopt(fd, SOL_SOCKET, SO_BUF_LOCK, &locks, &(socklen_t){ sizeof(locks) });
+	set_option(fd, SOL_SOCKET, SO_BUF_LOCK, rate ? locks | RCVBUF_LOCK : locks & ~RCVBUF_LOCK);
+	set_option(fd, IPPROTO_TCP, TCP_WINDOW_CLAMP, rate ? MIN(window, INT_MAX) : INT_MAX);
 }
 
 /* Each busy connection has an equal part of the cap, and the rest of it is BPF's. */
 void hold_adopted(struct accounts *accounts, const struct job *job, const struct rows *rows)
 {
 	const struct standing *standing = &accounts->ledger.standing;
+	bool is_held = standing->reason[SEND] || standing->reason[RECEIVE];
 	unsigned int adopted[WAYS] = {};
 	struct found_policy now = {};
 	double share[WAYS];
@@ -79,14 +83,21 @@ void hold_adopted(struct accounts *accounts, const struct job *job, const struct
 	}
 
 	for (const struct row *row = rows->row; row < rows->row + rows->count; row++) {
-		double rate[WAYS] = { share[SEND] / 8 * PAYLOAD_SHARE,
-				      share[RECEIVE] / 8 * PAYLOAD_SHARE };
+		const struct flow *flow = row->flow;
+		int fd = row_is_adopted(rows, row) ? process_borrow(flow->pid, flow->fd) : -1;
 
+		if (fd < 0)
+			continue;
 		if (standing->reason[SEND] >= FIRST_PAUSE) {
-			rate[SEND] = LEAST_SHARE + row->flow->tcp.tcpi_notsent_bytes / PAUSED_UPLOAD_S;
-			rate[RECEIVE] = PAUSED_DOWNLOAD_RATE;
+			hold_upload(fd, LEAST_SHARE + flow->tcp.tcpi_notsent_bytes / PAUSED_UPLOAD_S);
+			hold_download(fd, flow, PAUSED_DOWNLOAD_RATE);
+		} else if (is_held || accounts->were_adopted_held) {
+			hold_upload(fd, share[SEND] / 8 * PAYLOAD_SHARE);
+			hold_download(fd, flow, share[RECEIVE] / 8 * PAYLOAD_SHARE);
 		}
-		if (row_is_adopted(rows, row))
-			hold_socket(row->flow, rate, now.is_readable ? &now.policy : NULL);
+		if (now.is_readable)
+			adopt_socket(fd, &now.policy);
+		close(fd);
 	}
+	accounts->were_adopted_held = is_held;
 }

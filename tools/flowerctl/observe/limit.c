@@ -53,10 +53,13 @@ static bool is_drained(const struct flow *flow)
 	return flow->tcp.tcpi_notsent_bytes < flow->tcp.tcpi_snd_mss;
 }
 
-/* Why it has no data.  A writer sleeps until a third of its buffer is free. */
-static const struct limit *supply_limit(const struct flow *flow)
+/*
+ * Why it has no data.  A writer sleeps until a third of its buffer is free.  But one that is only
+ * slow can have as much in it, so the kernel must also have seen it wait.
+ */
+static const struct limit *supply_limit(const struct flow *flow, bool has_waited)
 {
-	bool asleep = flow->queued_bytes > flow->sndbuf_bytes / 3 * 2;
+	bool asleep = has_waited && flow->queued_bytes > flow->sndbuf_bytes / 3 * 2;
 
 	return asleep ? &send_buffer_limit : &application_limit;
 }
@@ -65,6 +68,7 @@ const struct limit *flow_limit(const struct flow *before, const struct flow *now
 			       double elapsed_us)
 {
 	const struct tcp_info *old = &before->tcp, *tcp = &now->tcp;
+	bool has_waited = tcp->tcpi_sndbuf_limited > old->tcpi_sndbuf_limited;
 	double stalled_us = STALLED_SHARE * elapsed_us;
 
 	if (tcp->tcpi_retransmits && tcp->tcpi_last_ack_recv >= STALLED_MS)
@@ -79,9 +83,9 @@ const struct limit *flow_limit(const struct flow *before, const struct flow *now
 
 	/* Pacing delays any burst, but only a controller that sets the rate always has data. */
 	if (is_drained(now))
-		return supply_limit(now);
+		return supply_limit(now, has_waited);
 	if (is_drained(before))
-		return supply_limit(before);
+		return supply_limit(before, has_waited);
 	/* Both readings may have come just after a write. */
 	if (tcp->tcpi_delivery_rate_app_limited)
 		return &application_limit;
