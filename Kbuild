@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
+# The Makefile gives a build between releases a longer one.
+FLOWER_VERSION := $(file <$(dir $(lastword $(MAKEFILE_LIST)))VERSION)
+ccflags-y += -DFLOWER_VERSION='"$(FLOWER_VERSION)"'
+
 # Out of tree no Kconfig is read, and every controller is a module.
 ifneq ($(KBUILD_EXTMOD),)
 CONFIG_TCP_CONG_FLOWER := m

@@ -5,13 +5,13 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 all: modules
 
 modules:
-	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
+	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" FLOWER_VERSION="$$(packaging/version)" modules
 
 clean:
 	rm -f -- *.o *.ko *.mod *.mod.c .*.cmd .*.d .*.o Module.symvers modules.order
 	rm -f -- published/*.o published/.*.cmd published/.*.d
 
-demo lint torture bench train ablate downloads platforms:
+demo lint torture bench train ablate downloads platforms dist:
 	@scripts/$@
 
 mutate:
@@ -43,11 +43,12 @@ help:
 	@echo 'make install      install them and flowerctl; make uninstall'
 	@echo 'make deb          build Debian packages in dist/'
 	@echo 'make static       build dist/flowerctl, which needs no module or library'
+	@echo 'make dist         build the tarball, the packages and the static files of a release'
 	@echo 'make demo         watch flower and ledbat on an emulated GEO link'
 	@echo 'make check        run the tests; make lint runs the linters alone'
 	@echo 'make check-long   run the longest tests, which make check leaves out'
 	@echo 'make score        run the scorecard, for CONTROLLERS=flower,ledbat'
-	@echo 'make field        run it on real links and traffic, with recordings in TRACES=DIR'
+	@echo 'make field        run it on rough links and people, with recordings in TRACES=DIR'
 	@echo '                  SERVER=cubic makes either card one of downloads'
 	@echo 'make sight        run it beside traffic that its own host can count'
 	@echo 'make downloads    try apt-get, curl, rsync and rclone beside web pages'
@@ -62,4 +63,4 @@ help:
 -include packaging/install.mk
 
 .PHONY: all modules clean demo check check-long lint torture bench mutate ablate downloads
-.PHONY: platforms score field sight papers train help
+.PHONY: dist platforms score field sight papers train help

@@ -22,7 +22,7 @@
  *	   |                  v                   the queue stays      |
  *	   +--------------- AWAY <-------------------------------------+
  *
- * Differences from the paper (docs/design.md measures what each one buys; the
+ * Differences from the paper (docs/results/ablation.md measures what each one buys; the
  * headers are in core/flower/):
  *
  * - The target is 10 ms, not 100; less on a short path or in a shallow buffer,
@@ -165,3 +165,4 @@ module_exit(tcp_flower_unregister);
 MODULE_ALIAS("tcp_flower_paper");
 MODULE_DESCRIPTION("TCP FLOWER: fuzzy lower-than-best-effort congestion control");
 MODULE_LICENSE("GPL");
+MODULE_VERSION(FLOWER_VERSION);

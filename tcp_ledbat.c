@@ -58,3 +58,4 @@ module_driver(tcp_ledbat, tcp_register_congestion_control, tcp_unregister_conges
 
 MODULE_DESCRIPTION("TCP LEDBAT (RFC 6817)");
 MODULE_LICENSE("GPL");
+MODULE_VERSION(FLOWER_VERSION);

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The experiments of the papers.  See docs/papers.md."""
+"""The experiments of the papers.  See docs/results/papers.md."""

@@ -35,7 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="scripts/papers",
         description="Repeat the experiments of the papers, and write a report.  "
-        "An interrupted command resumes.  See docs/papers.md.",
+        "An interrupted command resumes.  See docs/results/papers.md.",
         allow_abbrev=False,
     )
     add = parser.add_argument
@@ -45,7 +45,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--report-only", action="store_true", help="run nothing; report the results as they are")
     add("--jobs", type=positive, metavar="N", help="runs at a time (one for each core)")
     add("--out", type=Path, default=ROOT / "results/papers", metavar="DIR", help="(results/papers)")
-    add("--write-docs", action="store_true", help="put the table in docs/papers.md")
+    add("--write-docs", action="store_true", help="put the table in docs/results/papers.md")
     arguments = parser.parse_args()
     if arguments.write_docs and (arguments.only or arguments.full or arguments.report_only):
         parser.error("--write-docs needs a run of every experiment, on the thinned grids")
@@ -86,7 +86,7 @@ def main(arguments: argparse.Namespace) -> int:
     path.write_text(report.html(sections, arguments.full), encoding="utf-8")
     print(report.markdown(sections))
     if arguments.write_docs:
-        write_block(ROOT / "docs/papers.md", "papers", report.markdown(report.published(sections)))
+        write_block(ROOT / "docs/results/papers.md", "papers", report.markdown(report.published(sections)))
     print(f"Report: {path}", file=sys.stderr)
     return 0
 

@@ -61,3 +61,4 @@ module_driver(tcp_dgledbat, tcp_register_congestion_control, tcp_unregister_cong
 
 MODULE_DESCRIPTION("TCP Dynamic-gain LEDBAT");
 MODULE_LICENSE("GPL");
+MODULE_VERSION(FLOWER_VERSION);

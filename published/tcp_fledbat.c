@@ -52,3 +52,4 @@ module_driver(tcp_fledbat, tcp_register_congestion_control, tcp_unregister_conge
 
 MODULE_DESCRIPTION("TCP Fair LEDBAT");
 MODULE_LICENSE("GPL");
+MODULE_VERSION(FLOWER_VERSION);

@@ -39,3 +39,4 @@ module_driver(tcp_ledbatpp, tcp_register_congestion_control, tcp_unregister_cong
 
 MODULE_DESCRIPTION("TCP LEDBAT++");
 MODULE_LICENSE("GPL");
+MODULE_VERSION(FLOWER_VERSION);

@@ -72,3 +72,4 @@ module_driver(tcp_nice, tcp_register_congestion_control, tcp_unregister_congesti
 
 MODULE_DESCRIPTION("TCP Nice");
 MODULE_LICENSE("GPL");
+MODULE_VERSION(FLOWER_VERSION);

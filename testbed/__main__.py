@@ -8,6 +8,8 @@ from pathlib import Path
 
 from .cli import commands, options
 from .cli.exits import guarded
+from .guest import ROOT
+from .guest.errors import run_tool
 from .spec import fields
 
 PLOT_KINDS = ("time", "estimate", "tradeoff", "sweep")
@@ -61,8 +63,10 @@ def add_plot_options(parser: argparse.ArgumentParser) -> None:
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scripts/testbed",
-        description="Run TCP flows over an emulated link in a real kernel.  See docs/testbed.md.",
+        description="Run TCP flows over an emulated link in a real kernel.  See docs/researchers.md.",
     )
+    version = run_tool(str(ROOT / "packaging/version")).strip()
+    parser.add_argument("--version", action="version", version=f"flower testbed {version}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(
@@ -77,12 +81,13 @@ def build_parser() -> argparse.ArgumentParser:
     shell = command("shell", commands.shell, "a shell, or the command after --, on the dumbbell")
     shell.add_argument("file", nargs="?", type=Path, metavar="FILE")
     score = command("score", commands.run_score, "run the scorecard")
-    field = command("field", commands.run_field, "run the scorecard of real links and traffic")
+    field = command("field", commands.run_field, "run the scorecard of rough links and people")
     field.add_argument("--traces", type=Path, metavar="DIR", help="the folder of the recordings")
     for sub in (score, field):
         add_score_options(sub)
     survey = command("survey", commands.run_survey, "run a controller over random links")
     add_survey_options(survey)
+    survey.add_argument("--write-docs", action="store_true", help="put the report in its page")
     table = command("table", commands.table, "print the measures of results")
     table.add_argument("--csv", action="store_true", help="print the table as CSV")
     plot = command("plot", commands.plot, "plot results")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The testbed from Python.  docs/testbed.md has an example."""
+"""The testbed from Python.  docs/reference/testbed.md has an example."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """For each figure that misses its goal, the worst that flower may do instead.
 
-A floor is about 5 % short of what was measured.  Delete it once the goal is met.
+A floor is about 5 % short of what was measured.  A test fails once the goal is met, or the figure
+is MOST_SLACK beyond the floor.
 """
+
+MOST_SLACK = 0.15
 
 # For the median of test_flower.py's seeds
 SIMULATOR_FLOORS = {
@@ -24,7 +27,7 @@ SIMULATOR_FLOORS = {
     "yield-cubic-geo-shallow": {"kept": 90},
 }
 
-# For its first seed.  An empty entry is a case that only other seeds miss.
+# For its first seed
 KERNEL_FLOORS = {
     "fifty-downloads": {"rival": 48},
     "many-addresses-50": {"kept": 78},
@@ -40,12 +43,12 @@ KERNEL_FLOORS = {
     "yield-bbr-geo": {"back": 72},
 }
 
-# A download from a BBR server on GEO, in the kernel.  The goals are 90, 25 and 70.
-BBR_SERVER_FLOORS = {"use": 84, "q95": 43, "back": 35}
-
-# What CUBIC keeps in the kernel beside downloads on GEO, which take enough to keep their servers
-# from giving up.  The goals are 95 beside one and 90 beside eight.
-KEPT_ALIVE_FLOORS = {"one": 94, "eight": 88}
+# Downloads on GEO in the kernel, by the server's controller and the rival's
+KERNEL_DOWNLOAD_FLOORS = {
+    "bbr-beside-cubic": {"use": 84, "q95": 43, "back": 35},
+    "cubic-beside-cubic": {"kept": 94},
+    "eight": {"kept": 88},
+}
 
 # Downloads from a CUBIC server, in the simulator and on the first seed
 DOWNLOAD_FLOORS = {

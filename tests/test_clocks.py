@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The cases of scripts/clocks, but for the long lies on GEO."""
+"""The cases of scripts/clocks.  One of each kind is quick, and the others are long."""
 
 import pytest
 
@@ -9,7 +9,7 @@ from tests.clocks.clock import Clock
 from tests.clocks.estimates import Estimate
 from tests.selftests.lib.controllers import CONTROLLERS, ROUND_TRIP_CONTROLLERS
 
-IN_CHECK = [name for name in CASES if not name.endswith("-geo") or name == "lie-hiding-geo"]
+QUICK = ("tick-4000us", "wrap-sign", "jump-back-2s", "frozen-later", "lie-hiding-later-land")
 WRAP_S = 2**32 / 1e6
 
 
@@ -24,7 +24,9 @@ def verdict(case, controller, out):
     return dict(zip(case.HEADINGS, figures, strict=True)), faults
 
 
-@pytest.mark.parametrize("name", IN_CHECK)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[] if name in QUICK else pytest.mark.long) for name in CASES]
+)
 def test_flower(name, out):
     figures, faults = verdict(CASES[name], "flower", out)
     assert not faults, figures

@@ -13,9 +13,10 @@ import pytest
 from testbed import api
 from testbed.guest import ROOT
 from testbed.sim import bench, program
+from testbed.spec.scenario import Measure
 from testbed.suites import field, score
 from tests.ablation.variants import scenario_path
-from tests.floors import KERNEL_FLOORS, SIMULATOR_FLOORS
+from tests.floors import KERNEL_FLOORS, MOST_SLACK, SIMULATOR_FLOORS
 
 SEEDS = (11, 12, 13)
 GENERATED = [path for path in field.case_files() if not field.needs_recordings(path)]
@@ -41,6 +42,29 @@ def misses(figures, floors):
     return {each.name: value for each, value in judged if not each.is_met_by(value)}
 
 
+def stale(figures, floors):
+    """The floors whose goal is met, or that the figure has left far behind."""
+    values = {each.name: (each, value) for each, value in figures}
+    return {
+        name: values[name][1]
+        for name, floor in floors.items()
+        if values[name][0].is_met_by(values[name][1])
+        or abs(values[name][1] - floor) > MOST_SLACK * floor
+    }
+
+
+def assert_holds(figures, floors):
+    assert misses(figures, floors) == {}
+    assert stale(figures, floors) == {}, "move these floors, or delete them"
+
+
+def test_a_floor_is_missed_or_stale():
+    use = Measure("use", "use", at_least=90)
+    assert misses([(use, 55)], {"use": 57}) and not stale([(use, 55)], {"use": 57})
+    assert not misses([(use, 60)], {"use": 57}) and not stale([(use, 60)], {"use": 57})
+    assert stale([(use, 80)], {"use": 57}) and stale([(use, 91)], {"use": 88})
+
+
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
 def test_in_the_simulator(path):
     runs = [bench.Case.of(api.load(path), seed).figures(program()) for seed in SEEDS]
@@ -48,7 +72,7 @@ def test_in_the_simulator(path):
         (same[0][0], statistics.median(value for _, value in same))
         for same in zip(*runs, strict=True)
     ]
-    assert misses(medians, SIMULATOR_FLOORS.get(path.stem, {})) == {}
+    assert_holds(medians, SIMULATOR_FLOORS.get(path.stem, {}))
 
 
 @pytest.mark.parametrize("case", dict.fromkeys([*KINDS, *KERNEL_FLOORS]))
@@ -57,7 +81,7 @@ def test_in_the_kernel(case, tmp_path):
     (result,) = api.run(experiment, tmp_path, jobs=1, quiet=True)
     values = api.measured(result)
     figures = [(measure, values[measure.name]) for measure in result.measures]
-    assert misses(figures, KERNEL_FLOORS.get(case, {})) == {}
+    assert_holds(figures, KERNEL_FLOORS.get(case, {}))
     if case.startswith(("idle", "yield")):
         assert api.metric(result, "stall", "background") < score.STALL_LIMIT_S
 

@@ -32,18 +32,21 @@ def papers(*words):
     return subprocess.run([ROOT / "scripts/papers", *words], capture_output=True, text=True)
 
 
+@pytest.mark.long
 def test_thesis_ledbat_fails_to_yield_with_a_buffer_near_its_target(run):
     point = {"rival": "reno", "buffer": "1.1 BDP", "decrease_gain": 1}
     assert measured(run("regions", target_ms=100, **point))["share"] > 40
     assert measured(run("regions", target_ms=25, **point))["share"] < 5
 
 
+@pytest.mark.long
 def test_flower_yields_where_ledbat_does_not(run):
     point = {"rival": "reno", "delay": "50ms", "buffer": "0.6 BDP"}
     assert measured(run("five-on-five", background="ledbat", **point))["share"] > 35
     assert measured(run("five-on-five", background="flower_paper", **point))["share"] < 20
 
 
+@pytest.mark.long
 def test_rossi_slow_start_cures_the_latecomer(run):
     point = {"first": "ledbat", "link": "10 Mbit/s", "gap": "10 s"}
     without, with_it = (
@@ -54,6 +57,7 @@ def test_rossi_slow_start_cures_the_latecomer(run):
     assert rossi.jain(with_it) > 90
 
 
+@pytest.mark.long
 def test_fledbat_shares_at_its_equilibrium_queue(run):
     figures = measured(run("fledbat-queue"))
     assert figures["queue"] == pytest.approx(fledbat.equilibrium(0.1), rel=0.2)
@@ -61,6 +65,7 @@ def test_fledbat_shares_at_its_equilibrium_queue(run):
     assert figures["use"] > 98
 
 
+@pytest.mark.long
 def test_a_dynamic_gain_is_steady_where_a_high_one_swings(run):
     shorter = {"duration": "35s", "measure.goodput.from": "25s"}
     fixed, dynamic = (run("gain-udp", shorter, gain=g, available=205) for g in (800, gain.DYNAMIC))
@@ -99,7 +104,7 @@ def test_the_scenarios_are_valid(study):
 
 
 def test_the_manual_lists_every_study():
-    manual = (ROOT / "docs/papers.md").read_text()
+    manual = (ROOT / "docs/results/papers.md").read_text()
     assert [name for name in STUDIES if f"| `{name}` |" not in manual] == []
 
 

@@ -3,7 +3,7 @@
  * Giving way must not end the transfer.  Programs at either end give up on a connection
  * that seems dead to them, so each back end keeps a least rate below which flower's
  * decisions are not followed.  upload.h and download.h work it out from what the programs
- * wait for, and docs/timeouts.md lists those.
+ * wait for, and docs/design.md lists those.
  */
 #ifndef ALIVE_DEADLINE_H
 #define ALIVE_DEADLINE_H

@@ -103,16 +103,24 @@ def run_field(options: argparse.Namespace) -> int:
 
 
 def run_survey(options: argparse.Namespace) -> int:
+    def report(results: Sequence[Result]) -> str:
+        text = (field_survey if options.field else survey).report(results)
+        if options.write_docs:
+            publish.write_survey("field" if options.field else "clean", seed, text)
+        return text
+
+    if options.write_docs and (options.links or options.set or options.cc != ["flower"]):
+        raise ScenarioError("--write-docs needs flower's whole survey: drop --links, --set and --cc")
     seed = 1 if options.seed is None else options.seed
     numbers = sorted(set(options.links or range(1, options.count + 1)))
     if options.field:
         if options.rival or options.quick:
             raise ScenarioError("--field draws each link's company: drop --rival and --quick")
         experiments = field_survey.experiments(seed, numbers, options.cc)
-        return run_batch(experiments, options, "field-survey", field_survey.report)
+        return run_batch(experiments, options, "field-survey", report)
     rivals = options.rival or survey.RIVALS
     experiments = survey.experiments(seed, numbers, options.cc, rivals, options.quick)
-    return run_batch(experiments, options, "survey", survey.report)
+    return run_batch(experiments, options, "survey", report)
 
 
 def shell(options: argparse.Namespace) -> int:

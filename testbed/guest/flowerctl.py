@@ -10,7 +10,7 @@ SOURCES = ROOT / "tools/flowerctl"
 
 
 def sources_digest() -> str:
-    inputs = [*SOURCES.rglob("*.[ch]"), SOURCES / "Makefile", ROOT / "dkms.conf"]
+    inputs = [*SOURCES.rglob("*.[ch]"), SOURCES / "Makefile", ROOT / "VERSION"]
     inputs += ROOT.glob("bpf/*.[ch]")
     inputs += [*ROOT.glob("*.h"), *ROOT.glob("core/**/*.h"), *ROOT.glob("kernel/*.h")]
     return digest(*(path.read_bytes() for path in sorted(inputs) if ".skel" not in path.suffixes))
@@ -20,7 +20,9 @@ def build(*make_arguments: str) -> Path:
     """The program.  Its folder holds no other."""
 
     def fill(folder: Path) -> None:
-        run_tool("make", "-s", "-C", SOURCES, f"O={folder}", *make_arguments)
+        # Without the commit in its version, a commit alone calls for no new build.
+        version = f"VERSION={(ROOT / 'VERSION').read_text().strip()}"
+        run_tool("make", "-s", "-C", SOURCES, f"O={folder}", version, *make_arguments)
 
     key = digest(*make_arguments, sources_digest())
     return cached(f"programs/flowerctl-{key}", fill) / "flowerctl"

@@ -9,7 +9,7 @@ from .cache import ROOT, cached, digest
 from .errors import GuestError, run_tool
 from .kernels import Kernel
 
-SOURCE_PATTERNS = ("*.c", "*.h", "*.S", "*.mk", "Kbuild*", "Kconfig", "Makefile")
+SOURCE_PATTERNS = ("*.c", "*.h", "*.S", "*.mk", "Kbuild*", "Kconfig", "Makefile", "VERSION")
 # The checkout's modules are built from its top and these.  Other folders have their own Kbuild.
 SOURCE_FOLDERS = ("core", "kernel", "published")
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Result files, and the series in them.  docs/results.md gives the format."""
+"""Result files, and the series in them.  docs/reference/result-files.md gives the format."""
 
 import bisect
 import functools

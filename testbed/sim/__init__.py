@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The simulator, as a place where jobs can run.  See docs/simulator.md."""
+"""The simulator, as a place where jobs can run.  See docs/researchers.md."""
 
 import functools
 import subprocess

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""From a scenario's document to a Scenario.  docs/scenarios.md describes every key."""
+"""From a scenario's document to a Scenario.  docs/reference/scenarios.md describes every key."""
 
 import os
 import re

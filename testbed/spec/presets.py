@@ -24,7 +24,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "dsl": {"rate": "1Mbit", "delay": "20ms", "buffer": "83 packets"},
     "land": {"rate": "10Mbit", "delay": "25ms"},
     "ship": {"rate": "2Mbit", "delay": "300ms", "reverse": {"rate": "20Mbit"}},
-    # The next two follow the statistics of recordings: see docs/field.md.
+    # The next two follow the statistics of recordings: see docs/results/field.md.
     "starlink": {
         "rate": "15Mbit",
         "delay": "9ms",

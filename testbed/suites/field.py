@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The field scorecard: real links and real traffic.  See docs/field.md."""
+"""The field scorecard: real links and real traffic.  See docs/results/field.md."""
 
 import os
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from . import card
 
 CASES = ROOT / "scenarios/field"
 GROUPS = ("recorded", "rough", "people", "rival", "reported", "twin")
-PAGE = ROOT / "docs/field.md"
+PAGE = ROOT / "docs/results/field.md"
 LEGEND = (
     "The median of each figure, and then its worst run: in %, or (added, mid) in ms.  "
     "A star marks a missed goal."
@@ -67,6 +67,6 @@ def report(results: Sequence[Result], patterns: Sequence[str] = ()) -> str:
         )
     lines = [aligned(rows), "", LEGEND]
     if absent:
-        lines.append("Recorded cases need TRACES=DIR, or --traces: see docs/field.md.")
+        lines.append("Recorded cases need TRACES=DIR, or --traces: see docs/results/field.md.")
     lines += [f"{label}: {totals(column, absent)}" for label, column in columns.items()]
     return "\n".join(lines)

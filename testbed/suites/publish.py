@@ -11,8 +11,13 @@ from ..report.summary import Repeats
 from ..run.controllers import BPF_FLOWER
 from . import card
 
-DOWNLOADS_PAGE = ROOT / "docs/downloads.md"
-BPF_PAGE = ROOT / "docs/bpf.md"
+DOWNLOADS_PAGE = ROOT / "docs/results/downloads.md"
+BPF_PAGE = ROOT / "docs/results/bpf.md"
+SURVEYS_PAGE = ROOT / "docs/results/surveys.md"
+
+
+def write_survey(kind: str, seed: int, report: str) -> None:
+    write_block(SURVEYS_PAGE, f"survey-{kind}", f"Seed {seed}, single runs.\n\n```\n{report}\n```")
 
 
 def escaped(figures: str) -> str:

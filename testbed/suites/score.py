@@ -13,7 +13,7 @@ from . import card
 
 CASES = ROOT / "scenarios/scorecard"
 GROUPS = ("idle", "yield", "aqm", "crowd", "rough")
-PAGE = ROOT / "docs/scorecard.md"
+PAGE = ROOT / "docs/results/scorecard.md"
 STALL_LIMIT_S = 30
 
 

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""flower with one mechanism taken out.  docs/design.md has the figures."""
+"""flower with one mechanism taken out.  docs/results/ablation.md has the figures."""

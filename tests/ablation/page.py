@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The table of scripts/ablate, and its place in docs/design.md."""
+"""The table of scripts/ablate, and its place in docs/results/ablation.md."""
 
 import math
 
@@ -10,7 +10,7 @@ from testbed.report.tables import number
 
 from .variants import switch, switches
 
-PAGE = ROOT / "docs/design.md"
+PAGE = ROOT / "docs/results/ablation.md"
 HEADINGS = ["Taken out", "Case", "Figure", "With", "Without"]
 
 

@@ -42,7 +42,7 @@ def parse_arguments():
     add("--downloads", action="store_true", help="compare a steered download with an untouched one")
     add("--bpf", action="store_true", help="compare flower in BPF with the module")
     add("--profile", action="store_true", help="list the costliest functions, with the most flows")
-    add("--write-docs", action="store_true", help="put the tables in docs/cost.md")
+    add("--write-docs", action="store_true", help="put the tables in docs/results/cost.md")
     options = parser.parse_args()
     if options.write_docs and (options.cc, options.mbit) != (default, parser.get_default("mbit")):
         parser.error("--write-docs needs the usual --cc and --mbit")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The tables of docs/cost.md."""
+"""The tables of docs/results/cost.md."""
 
 from testbed.guest import ROOT
 from testbed.report.pages import markdown, write_block
@@ -7,7 +7,7 @@ from testbed.run.controllers import BPF_FLOWER
 
 from .measure import goals
 
-PAGE = ROOT / "docs/cost.md"
+PAGE = ROOT / "docs/results/cost.md"
 
 
 def cost_table(costs):

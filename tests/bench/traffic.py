@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from tests.downloads.background import steered
+from tests.selftests.lib.link import lay_cables
 from tests.selftests.lib.netns import Netns
 from tests.selftests.lib.sockets import abort, select_controller, tcp_info
 from tests.without_module import flower_in_bpf
@@ -93,11 +94,11 @@ class Flows:
         return {name: after[name] - before[name] for name in after}
 
 
-def lay_cables(client, server, count, rate_bps):
+def lay_bottlenecks(client, server, count, rate_bps):
     """Join the hosts by `count` bottlenecks.  Returns the server's address on each."""
     bdp_bundles = round(rate_bps / 8 * RTT_S / BUNDLE_BYTES)
     subnets = {f"veth{number}": f"10.{number >> 8}.{number & 255}" for number in range(count)}
-    client.ip(*(f"link add {name} type veth peer {name} netns {server.path}" for name in subnets))
+    lay_cables(client, server, *subnets)
     for host, end, netem in (
         (client, 1, f"limit {bdp_bundles} rate {rate_bps}bit"),
         (server, 2, f"limit {100 * bdp_bundles} delay {RTT_S * 1000}ms"),
@@ -106,7 +107,6 @@ def lay_cables(client, server, count, rate_bps):
         for name in ("tcp_wmem", "tcp_rmem"):
             host.sysctl(f"net.ipv4.{name}", f"4096 {8 * CHUNK_BYTES} {64 * CHUNK_BYTES}")
         host.ip(*(f"address add {net}.{end}/24 dev {name}" for name, net in subnets.items()))
-        host.ip(*(f"link set {name} up" for name in subnets))
         host.tc(*(f"qdisc add dev {name} root netem {netem}" for name in subnets))
     return [f"{net}.2" for net in subnets.values()]
 
@@ -138,7 +138,7 @@ def one_run(controller, count, rate_bps, shared, seconds, profile):
         if shared:
             addresses = count * lay_cables(client, server, 1, count * rate_bps)
         else:
-            addresses = lay_cables(client, server, count, rate_bps)
+            addresses = lay_bottlenecks(client, server, count, rate_bps)
         with (
             watched(client, server, addresses if beside.startswith("flower") else []),
             contextlib.closing(Flows(client, server, addresses, sender, is_download)) as flows,

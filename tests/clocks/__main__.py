@@ -13,7 +13,7 @@ from testbed.report.tables import aligned, number
 
 from .cases import CASES, verdicts
 
-PAGE = ROOT / "docs/testing.md"
+PAGE = ROOT / "docs/results/clocks.md"
 # The page sets these beside flower, since they do not correct for drift.
 DRIFTERS = ("ledbat", "flower_paper")
 
@@ -30,7 +30,7 @@ def parse_arguments():
     add("--cc", default="flower", metavar="NAME,...", help="controllers (%(default)s)")
     add("--jobs", type=int, metavar="N", help="runs at a time (one for each CPU)")
     add("--out", default="results/clocks", metavar="DIR", help="for the results (%(default)s)")
-    add("--write-docs", action="store_true", help="put the tables in docs/testing.md")
+    add("--write-docs", action="store_true", help="put the tables in docs/results/clocks.md")
     options = parser.parse_args()
     if options.write_docs and (options.patterns or options.cc != "flower"):
         parser.error("--write-docs chooses its own cases and controllers")

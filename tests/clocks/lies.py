@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What a controller takes from a Reno flow when its peer's clock lies.
 
-The yardstick is a second Reno flow in its place, with an honest peer.
+For comparison, a second Reno flow runs in its place, with an honest peer.
 """
 
 from dataclasses import dataclass
@@ -11,6 +11,8 @@ from testbed.api import Experiment, metric
 from .clock import Clock
 
 RIVAL_AT_S = 30
+# Of the link.  The worst lie leaves about 91 %, and an honest clock 98.
+LEAST_LEFT = 85
 # Link: the run's length, which gives two Reno flows dozens of losses or, on GEO, a few
 DURATIONS_S = {"land": 180, "geo": 900}
 
@@ -47,8 +49,7 @@ class Lie:
             metric(run, "use", flow, RIVAL_AT_S)
             for run, flow in ((result, "background"), (result, "rival"), (yardstick, "rival"))
         )
-        # Two Reno flows share evenly but for chance, which is no excuse and no fault.
-        faults = ["takes more than Reno"] if left < min(left_by_reno, 50) else []
+        faults = [f"leaves under {LEAST_LEFT} %"] if left < LEAST_LEFT else []
         return (use, left, left_by_reno), faults
 
 

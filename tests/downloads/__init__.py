@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Downloads, which flowerctl steers at the receiver.  See docs/downloads.md."""
+"""Downloads, which flowerctl steers at the receiver.  See docs/results/downloads.md."""

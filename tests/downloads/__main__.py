@@ -28,7 +28,7 @@ def parse_arguments():
     add("--megabytes", type=size, default=150, metavar="N", help="for each (%(default)s)")
     add("--kernel", choices=("6.1", "6.12", "uml"), default="6.12", help="(%(default)s)")
     add("--seed", type=typed(fields.whole(1, 10_000)), default=11, metavar="N", help="of the pages")
-    add("--write-docs", action="store_true", help="put the table in docs/downloads.md")
+    add("--write-docs", action="store_true", help="put the table in docs/results/downloads.md")
     options = parser.parse_args()
     if options.write_docs and options.only:
         parser.error("--write-docs needs all the programs")

@@ -6,11 +6,12 @@ import pytest
 from testbed import api
 from testbed.run.topology import LEFT
 from testbed.sim import bench, program
+from testbed.spec.scenario import Measure
 from testbed.suites import card, score
 from tests.ablation.variants import scenario_path
 from tests.clocks.clock import Clock
-from tests.floors import BBR_SERVER_FLOORS, DOWNLOAD_FLOORS, KEPT_ALIVE_FLOORS
-from tests.test_flower import GENERATED, SEEDS, misses
+from tests.floors import DOWNLOAD_FLOORS, KERNEL_DOWNLOAD_FLOORS
+from tests.test_flower import GENERATED, SEEDS, assert_holds
 
 CLOCKS = {
     "tick-1us": Clock(1),
@@ -38,27 +39,41 @@ def download(server="cubic", receiver="flower", **more):
 @pytest.mark.parametrize("path", [*score.case_files(), *GENERATED], ids=lambda path: path.stem)
 def test_in_the_simulator(path):
     case = bench.Case.of(card.contested(api.load(path), ["flower"], "cubic"), SEEDS[0])
-    assert misses(case.figures(program()), DOWNLOAD_FLOORS.get(path.stem, {})) == {}
+    assert_holds(case.figures(program()), DOWNLOAD_FLOORS.get(path.stem, {}))
 
 
-def run_on_geo(server, rival, out, use, q95, back, kept=95):
+def assert_meets(floors, **figures):
+    """Each figure is a value and its goal.  Only a queue is better low."""
+    bounds = {name: "at_most" if name.startswith("q") else "at_least" for name in figures}
+    judged = [
+        (Measure(name, name, **{bounds[name]: goal}), value)
+        for name, (value, goal) in figures.items()
+    ]
+    print(figures)
+    assert_holds(judged, floors)
+
+
+def run_on_geo(server, rival, out, use, back):
     case = api.load(scenario_path(f"yield-{rival}-geo")).set({"repeats": 1, "seed": SEEDS[0]})
     (result,) = api.run(card.contested(case, ["flower"], server), out, jobs=1, quiet=True)
-    assert api.metric(result, "use", "background", 30, 60) >= use
-    assert api.metric(result, "q95", None, 30, 60) <= q95
-    assert api.measured(result)["kept"] >= kept and api.measured(result)["back"] >= back
+    assert_meets(
+        KERNEL_DOWNLOAD_FLOORS.get(f"{server}-beside-{rival}", {}),
+        use=(api.metric(result, "use", "background", 30, 60), use),
+        q95=(api.metric(result, "q95", None, 30, 60), 25),
+        kept=(api.measured(result)["kept"], 95),
+        back=(api.measured(result)["back"], back),
+    )
     return result
 
 
 @pytest.mark.parametrize("rival", ["cubic", "reno"])
 def test_on_geo(rival, tmp_path):
-    kept = KEPT_ALIVE_FLOORS["one"] if rival == "cubic" else 95
-    result = run_on_geo("cubic", rival, tmp_path, use=97, q95=25, back=80, kept=kept)
+    result = run_on_geo("cubic", rival, tmp_path, use=97, back=80)
     assert api.metric(result, "use", "background", 0, 60) >= 80
 
 
 def test_on_geo_from_a_bbr_server(tmp_path):
-    run_on_geo("bbr", "cubic", tmp_path, **BBR_SERVER_FLOORS)
+    run_on_geo("bbr", "cubic", tmp_path, use=90, back=70)
 
 
 @pytest.mark.parametrize("name", CLOCKS)
@@ -110,7 +125,8 @@ def test_eight_at_once_fill_the_link_and_leave_it(tmp_path):
     result = run(document, tmp_path)
     assert api.metric(result, "use", "background", 30, 60) > 90
     assert api.metric(result, "q50", None, 30, 60) < 40
-    assert api.metric(result, "use", "rival", 100) > KEPT_ALIVE_FLOORS["eight"]
+    kept = api.metric(result, "use", "rival", 100)
+    assert_meets(KERNEL_DOWNLOAD_FLOORS.get("eight", {}), kept=(kept, 90))
 
 
 def test_ledbatpp_at_the_receiver_holds_its_own_target(tmp_path):

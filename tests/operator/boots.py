@@ -35,6 +35,7 @@ def boot_on_geo(module, kernel, out, *options, **env):
     """In the sender of the testbed's dumbbell, in virtual time.  The testbed reads the log."""
     shell = [ROOT / "scripts/testbed", "shell", "--link", "geo", "--kernel", kernel, "--out", out]
     shell += ["--set", "probe.every=never", "--timeout", "30min", *options]
+    env["PYTHONPATH"] = ROOT
     env["DEBIAN_ROOT"] = debian_root() / "root"
     # For that system, whose C library may be older than the host's.
     env["STATIC_FLOWERCTL"] = static_flowerctl()

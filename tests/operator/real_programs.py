@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Measure the table of docs/operators.md, and write it there."""
+"""Measure the table of docs/results/programs.md, and write it there."""
 
 import json
 import sys
@@ -7,8 +7,8 @@ import tempfile
 from pathlib import Path
 
 from boots import boot_on_geo
-from inside.manual import MANUAL
 
+from testbed.guest import ROOT
 from testbed.report.pages import markdown, write_block
 
 LINK = ("--rate", "2Mbit", "--set", "link.reverse.rate=20Mbit", "--set", "sample=60s")
@@ -20,4 +20,4 @@ with tempfile.TemporaryDirectory() as folder:
     if any(json.loads((out / "verdicts.json").read_text()).values()):
         sys.exit("a case failed, so the table stays as it is")
     rows = json.loads((out / "rows.json").read_text())
-write_block(MANUAL, "operators", markdown([HEADING, *rows]))
+write_block(ROOT / "docs/results/programs.md", "operators", markdown([HEADING, *rows]))

@@ -43,11 +43,6 @@ def complete(line):
     return set(subprocess.run(command, capture_output=True, text=True, env=env).stdout.split())
 
 
-def test_one_version_everywhere():
-    version = re.match(r"flower \((.*?)\)", (ROOT / "debian/changelog").read_text())[1]
-    assert flowerctl("--version").stdout == f"flowerctl {version}\n"
-
-
 @pytest.mark.parametrize("word", ["--help", "-h", "help"])
 def test_help(word):
     result = flowerctl(word)

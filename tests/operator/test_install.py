@@ -18,6 +18,7 @@ from testbed.guest.debian import Archive
 from testbed.guest.roots import as_root, root_with, run_in
 
 BUILD_TOOLS = [*(HERE / "deb.apt").read_text().split(), "lintian"]
+VERSION = (ROOT / "VERSION").read_text().strip()
 OLD_RELEASE = "5.10.0-0-amd64"
 
 
@@ -94,8 +95,7 @@ def make_deb(folder):
 
 def next_version(repository, folder):
     shutil.copytree(repository, folder, ignore=shutil.ignore_patterns("dist"))
-    for path in (folder / "dkms.conf", folder / "debian/changelog"):
-        path.write_text(re.sub(r'(?<=[("])[0-9.]+(?=[)"])', "99.0", path.read_text(), count=1))
+    (folder / "VERSION").write_text("99.0\n")
     return make_deb(folder)[0]
 
 
@@ -116,6 +116,7 @@ def test_packages(subtests, tmp_path, repository, layers):
     with subtests.test("the packages are lintian-clean"):
         packages = make_deb(repository)
         assert [path.name.split("_")[0] for path in packages] == ["flower-dkms", "flower-tools"]
+        assert {path.name.split("_")[1] for path in packages} == {VERSION}
         lintian = "lintian --allow-root --pedantic --display-info --fail-on=error,warning,info"
         assert on_debian_12(repository, f"{lintian} dist/*.deb") == ""
 
@@ -134,6 +135,11 @@ def test_packages(subtests, tmp_path, repository, layers):
         output = layer.run(f"cd /mnt; {install.replace('linux-headers-amd64', '--yes')}")
         assert layer.kernels_with_modules() == set(releases())
         assert f"skipping Linux {OLD_RELEASE}, which is too old" in output
+
+    with subtests.test("the modules, DKMS and flowerctl have one version"):
+        asked = f"modinfo -k {releases()[0]} -F version {' '.join(MODULES)}; flowerctl -V"
+        said = layer.run(f"{asked}; dkms status 2>/dev/null").splitlines()
+        assert len(said) == len(MODULES) + 3 and all(VERSION in line for line in said)
 
     run_checks_on_geo(subtests, "recipes", "6.1", tmp_path / "recipes", LAYER=layer.files)
 

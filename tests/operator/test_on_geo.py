@@ -4,8 +4,6 @@
 import pytest
 from boots import run_checks_on_geo
 
-from testbed.guest import ROOT
-
 SLOW = ("--rate", "2Mbit", "--set", "link.reverse.rate=2Mbit", "--set", "sample=60s")
 UNEVEN = ("--rate", "2Mbit", "--set", "link.reverse.rate=10Mbit", "--set", "sample=60s")
 BUNDLES = ("--set", "link.offload=true")
@@ -59,12 +57,17 @@ def test_the_gateway(subtests, tmp_path, module, kernel):
 
 @pytest.mark.parametrize(("module", "kernel"), [("sight", "uml"), ("sight_bpf", "6.12")])
 def test_what_is_counted(subtests, tmp_path, module, kernel):
-    run_checks_on_geo(subtests, module, kernel, tmp_path, *SLOW, "--rtt", "100ms", PYTHONPATH=ROOT)
+    run_checks_on_geo(subtests, module, kernel, tmp_path, *SLOW, "--rtt", "100ms")
 
 
 @pytest.mark.long
 def test_many_connections_do_as_well_as_one(subtests, tmp_path):
     run_checks_on_geo(subtests, "crowds", "uml", tmp_path, *SLOW)
+
+
+@pytest.mark.long
+def test_a_hundred_jobs_cost_little(subtests, tmp_path):
+    run_checks_on_geo(subtests, "many_jobs", "6.12", tmp_path, *SLOW)
 
 
 @pytest.mark.long

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Other kernels, compilers and releases than the host's: docs/kernels.md."""
+"""Other kernels, compilers and releases than the host's: docs/results/platforms.md."""

@@ -13,7 +13,7 @@ from testbed.report.pages import markdown, write_block
 
 from . import bare, compilers, transfers
 
-PAGE = ROOT / "docs/kernels.md"
+PAGE = ROOT / "docs/results/platforms.md"
 
 
 def kernels():

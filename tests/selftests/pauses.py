@@ -15,8 +15,7 @@ import time
 
 from lib.flow import MSS, WINDOW_PACKETS, Flow
 from lib.ksft import ksft_between, ksft_eq, ksft_run, ksft_variants
-from lib.link import Host
-from lib.netns import Netns
+from lib.link import RoutedLink
 from lib.path import require_modules
 from lib.sockets import PRIORITY_UNSEEN, select_controller, tcp_info
 
@@ -27,27 +26,6 @@ RTT_MS = 50
 SLOWEST_ACK_S = 0.55
 # At this window a pause is several round trips.
 PAUSING_WINDOW = 0.25
-
-
-class RoutedLink:
-    def __init__(self, qdisc):
-        self.client, self.server, self.router = Host(1), Host(2), Netns()
-        self.router.sysctl("net.ipv4.ip_forward", 1)
-        ends = ("near", self.client, self.server), ("far", self.server, self.client)
-        for name, host, peer in ends:
-            host.ip(
-                f"link add veth0 address {host.mac} type veth "
-                f"peer {name} address {peer.mac} netns {self.router.path}"
-            )
-            host.connect_to(peer, "gso_max_segs 1")
-            self.router.ip(
-                f"link set {name} up",
-                f"route add {host.address['ipv4']} dev {name}",
-                f"neigh add {host.address['ipv4']} lladdr {host.mac} dev {name}",
-            )
-        self.client.tc(f"qdisc add dev veth0 root {qdisc} limit 1000")
-        self.router.tc("qdisc add dev far root netem rate 2mbit limit 1000")
-        self.server.netem(f"delay {RTT_MS}ms")
 
 
 class YieldingFlow(Flow):
@@ -143,5 +121,5 @@ TESTS = [
     the_next_controller_inherits_no_pause,
 ]
 require_modules()
-links = {qdisc: RoutedLink(qdisc) for qdisc in QDISCS}
+links = {qdisc: RoutedLink(qdisc, RTT_MS) for qdisc in QDISCS}
 ksft_run(ksft_variants(TESTS, PAUSERS, QDISCS))

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""flower beside traffic that its host can count.  docs/sight.md has the figures."""
+"""flower beside traffic that its host can count.  docs/results/sight.md has the figures."""

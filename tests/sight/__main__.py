@@ -14,7 +14,7 @@ from testbed.suites.publish import escaped
 
 from . import cases
 
-PAGE = ROOT / "docs/sight.md"
+PAGE = ROOT / "docs/results/sight.md"
 FORMS = {"blind": "Without sight", "module": "Module", "bpf": "BPF"}
 
 
@@ -27,7 +27,7 @@ def parse_arguments():
     parser.add_argument("--repeats", type=int, default=3, metavar="N", help="(%(default)s)")
     parser.add_argument("-j", "--jobs", type=int, metavar="N", help="(one for each core)")
     parser.add_argument("-o", "--out", type=Path, default=Path("results/sight"), metavar="DIR")
-    parser.add_argument("--write-docs", action="store_true", help="put the tables in docs/sight.md")
+    parser.add_argument("--write-docs", action="store_true", help="put the tables in docs/results/sight.md")
     options = parser.parse_args()
     if options.repeats < 1:
         parser.error("--repeats must be 1 or more")

@@ -105,7 +105,7 @@ def test_parameters_bite_and_all_is_recorded():
     assert set(trace["target_us"]) == {40_000} and not data["lost_trace_events"]
     assert 29.5 < trace["time_s"][-1] <= 30
     assert trace["qdelay_us"][-1] == pytest.approx(40_000, abs=15_000)
-    manual = (ROOT / "docs/results.md").read_text()
+    manual = (ROOT / "docs/reference/result-files.md").read_text()
     keys = [*data, *result.flow("ledbat")["series"], *METRICS]
     assert not [key for key in keys if f"`{key}`" not in manual]
 

@@ -15,12 +15,14 @@ def mutate(*arguments):
     return run([ROOT / "scripts" / "mutate", *arguments], JOBS="1")
 
 
+@pytest.mark.long
 def test_a_sample_of_faults_is_found():
     result = mutate("--sample", str(SAMPLE))
     assert result.returncode == 0, result.stdout
     assert f"{SAMPLE} found, 0 missed" in result.stdout
 
 
+@pytest.mark.long
 def test_most_of_a_sample_of_faults_in_the_policy_are_found():
     result = mutate("--policy", "--sample", str(POLICY_SAMPLE))
     assert result.returncode == 0, result.stdout

@@ -9,7 +9,7 @@ BPFTOOL ?= PATH=$$PATH:/usr/sbin bpftool
 CFLAGS ?= -O2 -g
 
 ROOT := ../..
-VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(ROOT)/dkms.conf)
+VERSION := $(shell $(ROOT)/packaging/version)
 
 # Each may use only those before it.
 FOLDERS := lib observe job gateway doctor commands
@@ -48,9 +48,13 @@ $(O)/flowerctl: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) $(UNLESS_IT_WORKS)
 
 # By name, or make would prefer its own rule, which needs no skeleton built first.
-$(OBJECTS): $(O)/%.o: %.c $(HEADERS) $(SKELETONS) $(ROOT)/dkms.conf
+$(OBJECTS): $(O)/%.o: %.c $(HEADERS) $(SKELETONS) $(O)/version
 	@mkdir -p $(@D)
 	$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+# It is written only when it changes.
+$(O)/version: FORCE
+	@echo '$(VERSION)' | cmp -s - $@ || echo '$(VERSION)' >$@
 
 # Linking drops the debugging information that the kernel has no use for.
 $(O)/%.bpf.o: $(ROOT)/bpf/%.bpf.c $(BPF_HEADERS)
@@ -61,8 +65,8 @@ $(O)/%.skel.h: $(O)/%.bpf.o
 	$(BPFTOOL) gen skeleton $< >$@
 
 clean:
-	$(RM) $(O)/flowerctl $(OBJECTS) $(O)/*.o $(O)/*.skel.h $(O)/link.log
+	$(RM) $(O)/flowerctl $(OBJECTS) $(O)/*.o $(O)/*.skel.h $(O)/link.log $(O)/version
 
-.PHONY: clean
+.PHONY: clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:

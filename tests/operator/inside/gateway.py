@@ -2,7 +2,6 @@
 """flowerctl gateway, on the router before a link of 2 Mbit/s and 100 ms.  We are its hosts."""
 
 import contextlib
-import ctypes
 import errno
 import json
 import os
@@ -13,6 +12,8 @@ import struct
 import threading
 import time
 
+from tests.selftests.lib.netns import NamedNetns
+
 from .receiver import ADDRESS, ADDRESS6
 from .tools import assert_flowerctl_is_gone, attempt, doctor, run, running, wait_for
 from .traffic import client, counting
@@ -22,7 +23,6 @@ HOST, HOST6, OTHER_HOST, WAN = "10.0.1.1", "fd00:1::1", "10.1.0.7", "10.0.2.1"
 MAC = "02:00:00:00:00:01"
 BOTH = ("--from", f"{HOST},{HOST6}")
 PORT, CLOSED_PORT = 7100, 7101
-CLONE_NEWNET = 0x40000000
 MASQUERADE = """table inet router {
     chain out { type nat hook postrouting priority srcnat; oifname wan masquerade; }
 }"""
@@ -35,14 +35,9 @@ STRICT = """table inet router {
 }"""
 
 
-def opened_in(node, *arguments):
-    """A socket of that namespace."""
-    libc = ctypes.CDLL(None)
-    with open("/proc/thread-self/ns/net") as home, open(f"/run/netns/{node}") as there:
-        assert not libc.setns(there.fileno(), CLONE_NEWNET)
-        sock = socket.socket(*arguments)
-        assert not libc.setns(home.fileno(), CLONE_NEWNET)
-    return sock
+def opened_in(node, family=socket.AF_INET, kind=socket.SOCK_STREAM):
+    with contextlib.closing(NamedNetns(node)) as namespace:
+        return namespace.socket(family, kind)
 
 
 @contextlib.contextmanager

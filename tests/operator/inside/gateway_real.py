@@ -138,5 +138,5 @@ def check_beside_firewalld():
 
 def check_it_stops_without_a_trace():
     router().shell("sudo systemctl stop flower-gateway")
-    assert "flower" not in run(*ROUTER, "nft", "list tables").split()
+    assert "flower" not in run(*ROUTER, "nft", "list tables")
     assert_flowerctl_is_gone()

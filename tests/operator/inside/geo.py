@@ -9,6 +9,9 @@ import re
 import time
 from pathlib import Path
 
+from tests.selftests.lib.link import add_host_behind
+from tests.selftests.lib.netns import NamedNetns
+
 from .manual import recipes
 from .receiver import ADDRESS, LINK_BPS, RIVAL_PORT, SINK_PORT, Receiver, flood
 from .system import System
@@ -30,16 +33,6 @@ HEADROOM_S = 45
 CLIENT = ("nsenter", "--net=/run/netns/client")
 TUNNEL_ADDRESS = "10.8.0.2"
 RELAY_PORT = 3128
-MODEM = """
-    ip netns add client
-    ip link add lan gso_max_segs 1 type veth peer eth0 netns client gso_max_segs 1
-    ip address add 10.9.0.254/24 dev lan
-    ip link set lan up
-    ip -n client address add 10.9.0.1/24 dev eth0
-    ip -n client link set eth0 up
-    ip -n client route add default via 10.9.0.254
-    sysctl -q net.ipv4.ip_forward=1
-"""
 INTERCEPT = f"""
     table ip modem {{
         chain relay {{
@@ -181,7 +174,7 @@ def beside_cubic_from_client(what, address, how=measure):
 
 def become_a_modem():
     """The sender's namespace does, for a client behind it."""
-    run("sh", "-ec", MODEM)
+    add_host_behind(NamedNetns("sender"), NamedNetns("client"), "10.9.0")
     run(*system().chroot, "nft", INTERCEPT)
 
 
@@ -252,7 +245,7 @@ def check_cake_sees_the_mark():
 def check_in_wireguard_cake_needs_the_tunnel_marked():
     """The client has the tunnel of an earlier check, and CAKE is still on the link."""
     enter = (*CLIENT, *system().chroot)
-    shaper = ("dev", "eth0", "root", "cake", "bandwidth", "100Mbit")
+    shaper = ("dev", "lan", "root", "cake", "bandwidth", "100Mbit")
 
     def tunnel():
         peer = ("--peer", f"{TUNNEL_ADDRESS}:22")

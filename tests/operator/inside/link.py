@@ -164,7 +164,7 @@ def check_a_proxy_is_named():
 
 def check_the_recipe_for_a_gateway():
     """In the sender's router, whose uplink is `link`."""
-    (recipe,) = recipes("A Linux gateway")
+    (recipe,) = recipes("CAKE on the router")
     # The testbed looks for its queue under this handle, which the old one must give up.
     ours = recipe.removeprefix("sudo ").replace("wan0 root", "link root handle 10:")
     run(*NEAR, "sh", "-ec", f"tc qdisc delete dev link root; {ours}")

@@ -9,7 +9,8 @@ import statistics
 import threading
 import time
 
-from tests.selftests.lib.netns import Netns
+from tests.selftests.lib.link import add_host_behind
+from tests.selftests.lib.netns import NamedNetns
 from tests.selftests.lib.sockets import PRIORITY_UNSEEN, abort, select_controller
 
 from .receiver import ADDRESS6
@@ -21,23 +22,12 @@ QUEUE_SAMPLES = 20
 addresses = (f"10.3.9.{number}" for number in itertools.count(1))
 
 
-class Named(Netns):
-    def __init__(self, name):
-        self.file = open(f"/run/netns/{name}")  # noqa: SIM115
-        self.fd = self.file.fileno()
-
-
 @functools.cache
 def container():
     """It is routed through our host, as a host behind a gateway is."""
-    run("ip", "netns", "add", "box")
-    run("ip", "link", "add", "box", "up", "type", "veth", "peer", "eth0", "netns", "box")
-    run("ip", "address", "add", "10.0.9.254/24", "dev", "box")
-    run("sysctl", "net.ipv4.ip_forward=1")
+    box = NamedNetns("box")
+    add_host_behind(NamedNetns("sender"), box, "10.0.9")
     run("ip", "-n", "near", "route", "add", "10.0.9.0/24", "dev", "access")
-    box = Named("box")
-    box.ip("address add 10.0.9.1/24 dev eth0", "link set eth0 up")
-    box.ip("route add default via 10.0.9.254")
     return box
 
 
@@ -52,10 +42,10 @@ def flood(cc, address=None, source=None, option=None):
     """Gives its port."""
     address = address or next(addresses)
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
-    with Named("receiver").socket(family) as listener:
+    with NamedNetns("receiver").socket(family) as listener:
         listener.bind((address, 0))
         listener.listen()
-        sender = (source or Named("sender")).socket(family)
+        sender = (source or NamedNetns("sender")).socket(family)
         select_controller(sender, cc)
         if option:
             sender.setsockopt(*option)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Two hosts on one cable, with netem at each end of it.
+"""Cables between namespaces.  The usual one joins two hosts, with netem at each end of it.
 
 client                              server
 192.0.2.1    veth0 ------- veth0    192.0.2.2
@@ -24,6 +24,21 @@ def in_slow_lane(sock):
     sock.setsockopt(socket.SOL_SOCKET, socket.SO_PRIORITY, TC_PRIO_INTERACTIVE)
     yield
     sock.setsockopt(socket.SOL_SOCKET, socket.SO_PRIORITY, 0)
+
+
+def lay_cables(one, other, *names, options=""):
+    """Each has its name at both ends, and is up."""
+    one.ip(*(f"link add {name} type veth peer {name} netns {other.path}" for name in names))
+    for end in (one, other):
+        end.ip(*(f"link set {name} up {options}" for name in names))
+
+
+def add_host_behind(router, host, net):
+    """The host gets the address `net`.1, and its way out is `net`.254."""
+    lay_cables(router, host, "lan", options="gso_max_segs 1")
+    router.ip(f"address add {net}.254/24 dev lan")
+    router.sysctl("net.ipv4.ip_forward", 1)
+    host.ip(f"address add {net}.1/24 dev lan", f"route add default via {net}.254")
 
 
 class Host(Netns):
@@ -76,3 +91,26 @@ class Link:
     def __exit__(self, *_):
         self.client.close()
         self.server.close()
+
+
+class RoutedLink:
+    """The bottleneck is at a router, and the client has `qdisc`."""
+
+    def __init__(self, qdisc, rtt_ms):
+        self.client, self.server, self.router = Host(1), Host(2), Netns()
+        self.router.sysctl("net.ipv4.ip_forward", 1)
+        ends = ("near", self.client, self.server), ("far", self.server, self.client)
+        for name, host, peer in ends:
+            host.ip(
+                f"link add veth0 address {host.mac} type veth "
+                f"peer {name} address {peer.mac} netns {self.router.path}"
+            )
+            host.connect_to(peer, "gso_max_segs 1")
+            self.router.ip(
+                f"link set {name} up",
+                f"route add {host.address['ipv4']} dev {name}",
+                f"neigh add {host.address['ipv4']} lladdr {host.mac} dev {name}",
+            )
+        self.client.tc(f"qdisc add dev veth0 root {qdisc} limit 1000")
+        self.router.tc("qdisc add dev far root netem rate 2mbit limit 1000")
+        self.server.netem(f"delay {rtt_ms}ms")

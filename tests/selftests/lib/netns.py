@@ -96,3 +96,13 @@ class Netns:
             for names, values in zip(lines[::2], lines[1::2], strict=True)
             for name, value in zip(names.split()[1:], values.split()[1:], strict=True)
         }
+
+
+class NamedNetns(Netns):
+    """One of `ip netns`, which is made if it is not there."""
+
+    def __init__(self, name):
+        self.path = f"/run/netns/{name}"
+        if not os.path.exists(self.path):
+            run("ip", "netns", "add", name)
+        self.fd = os.open(self.path, os.O_RDONLY)

@@ -20,7 +20,7 @@
 #define MOST_SELECTORS		64
 #define DEFAULT_CONNECTIONS	4096
 #define MOST_CONNECTIONS	100000
-#define TABLE_NAME		"flower"
+#define TABLE_NAME		"flower_gateway"
 #define TABLE			"inet " TABLE_NAME
 
 /* Our queue, and after it one for each selector, which so tells which one has matched. */
