@@ -177,14 +177,14 @@ static __always_inline bool pause_drops(const struct __sk_buff *skb, struct mete
 	       !pays(&m->spare_ns, bytes, LEAST_SHARE, SPARE_CREDIT_NS);
 }
 
-static __always_inline void follow_outer(struct meter *m, enum direction direction, __u64 bytes)
+static __always_inline void follow_outer(struct meter *m, enum direction dir, __u64 bytes)
 {
 	struct meter *around = is_nested ? bpf_map_lookup_elem(&outer_meter, &(__u32){ 0 }) : NULL;
-	struct meter_way *way = &m->way[direction], *outer;
+	struct meter_way *way = &m->way[dir], *outer;
 
 	if (!around)
 		return;
-	outer = &around->way[direction];
+	outer = &around->way[dir];
 	__sync_fetch_and_add(&outer->inner_bytes, bytes);
 	way->outer_share = share_of(outer, false);
 	m->outer_is_paused = is_paused(around, false);

@@ -86,7 +86,9 @@ def main(arguments: argparse.Namespace) -> int:
     path.write_text(report.html(sections, arguments.full), encoding="utf-8")
     print(report.markdown(sections))
     if arguments.write_docs:
-        write_block(ROOT / "docs/results/papers.md", "papers", report.markdown(report.published(sections)))
+        write_block(
+            ROOT / "docs/results/papers.md", "papers", report.markdown(report.published(sections))
+        )
     print(f"Report: {path}", file=sys.stderr)
     return 0
 

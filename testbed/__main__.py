@@ -63,7 +63,7 @@ def add_plot_options(parser: argparse.ArgumentParser) -> None:
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scripts/testbed",
-        description="Run TCP flows over an emulated link in a real kernel.  See docs/researchers.md.",
+        description="Run TCP flows over an emulated link in a real kernel: docs/researchers.md.",
     )
     version = run_tool(str(ROOT / "packaging/version")).strip()
     parser.add_argument("--version", action="version", version=f"flower testbed {version}")

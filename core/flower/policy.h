@@ -162,7 +162,8 @@ static inline void policy_update(struct flower *f, const struct flower_sample *s
 	}
 
 	window = policy_choose(f, s, congested);
-	f->climb.is_restarting = s->events & EVENT_IDLE || (f->climb.is_restarting && !m->round_end);
+	f->climb.is_restarting = s->events & EVENT_IDLE ||
+				 (f->climb.is_restarting && !m->round_end);
 	/* An undo takes back what the loss did, and no cut that was made for delay. */
 	if (s->events & EVENT_TIMEOUT || (phase == PHASE_STEER && congested))
 		f->loss.undo_window = f->window;

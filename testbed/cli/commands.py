@@ -110,7 +110,9 @@ def run_survey(options: argparse.Namespace) -> int:
         return text
 
     if options.write_docs and (options.links or options.set or options.cc != ["flower"]):
-        raise ScenarioError("--write-docs needs flower's whole survey: drop --links, --set and --cc")
+        raise ScenarioError(
+            "--write-docs needs flower's whole survey: drop --links, --set and --cc"
+        )
     seed = 1 if options.seed is None else options.seed
     numbers = sorted(set(options.links or range(1, options.count + 1)))
     if options.field:

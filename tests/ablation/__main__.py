@@ -24,7 +24,9 @@ def parse_arguments():
     parser.add_argument("--links", type=int, default=620, metavar="N", help="random (%(default)s)")
     parser.add_argument("-j", "--jobs", type=int, metavar="N", help="(one for each core)")
     parser.add_argument("-o", "--out", type=Path, default=Path("results/ablation"), metavar="DIR")
-    parser.add_argument("--write-docs", action="store_true", help="put the table in docs/results/ablation.md")
+    parser.add_argument(
+        "--write-docs", action="store_true", help="put the table in docs/results/ablation.md"
+    )
     options = parser.parse_args()
     if min(options.repeats, options.links) < 1:
         parser.error("--repeats and --links must be 1 or more")

@@ -15,7 +15,9 @@ from testbed.report.pages import markdown, write_block
 from testbed.suites import card, publish
 
 PAGE = ROOT / "docs/results/gateway.md"
-CASES = [ROOT / f"scenarios/gateway/gateway-{name}.toml" for name in ("upload", "pages", "download")]
+CASES = [
+    ROOT / f"scenarios/gateway/gateway-{name}.toml" for name in ("upload", "pages", "download")
+]
 FAST = ("--rate", "100Mbit", "--rtt", "10ms", "--set", "link.reverse.rate=100Mbit")
 
 
@@ -28,7 +30,11 @@ def with_cake(case, told):
 
 def row(path, repeats, out):
     case = api.load(path).set({"seed": 11, "repeats": repeats})
-    ways = [case.set({"gateway": True}), case, *(with_cake(case, t) for t in ("9700kbit", "19Mbit"))]
+    ways = [
+        case.set({"gateway": True}),
+        case,
+        *(with_cake(case, t) for t in ("9700kbit", "19Mbit")),
+    ]
     runs = [api.group(api.run(way, out, quiet=True))[0] for way in ways]
     (goals,) = card.goals([runs[0].first]).values()
     return [path.stem, goals.replace(">=", "≥").replace("<=", "≤"), *map(publish.cell, runs)]
@@ -49,6 +55,8 @@ with tempfile.TemporaryDirectory() as folder:
     if options.only != "cost":
         heading = ["Case", "Goals", "Untouched", "Gateway", "CAKE, right rate", "CAKE, stale rate"]
         table = markdown([heading, *(row(path, options.repeats, Path(folder)) for path in CASES)])
-        write_block(PAGE, "gateway", f"Medians of {options.repeats} run(s), from seed 11.\n\n{table}")
+        write_block(
+            PAGE, "gateway", f"Medians of {options.repeats} run(s), from seed 11.\n\n{table}"
+        )
     if options.only != "links":
         write_block(PAGE, "gateway-cost", markdown(cost_rows(Path(folder))))

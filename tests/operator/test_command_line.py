@@ -71,7 +71,11 @@ def test_output_that_cannot_be_written_is_a_failure():
         ("status --interval 2h", "from 100ms to 3600s"),
         ("help me", "unknown command 'me'"),
         *((f"run --name {name} true", "no slash") for name in ("''", "a/b", "a" * 128)),
-        *((f"{command} {jobs}", "one job") for command in ("pause", "resume") for jobs in ("", "a b")),
+        *(
+            (f"{command} {jobs}", "one job")
+            for command in ("pause", "resume")
+            for jobs in ("", "a b")
+        ),
         ("set night", "something to change"),
         ("set night --cc reno", "set does not take --cc"),
         ("set night --max-rate 8:00,1M,2M", "give a rate"),
@@ -80,7 +84,10 @@ def test_output_that_cannot_be_written_is_a_failure():
         ("run --max-rate '08:00,1M 8:00,off' true", "two entries begin at 08:00"),
         ("run --max-rate '08:00,1M 09:00' true", "give a rate"),
         ("run --max-rate '08:00,0' true", "50kbit to 10Gbit"),
-        (f"run --max-rate '{' '.join(f'{n % 24}:{n // 24:02},1M' for n in range(65))}' a", "up to 64"),
+        (
+            f"run --max-rate '{' '.join(f'{n % 24}:{n // 24:02},1M' for n in range(65))}' a",
+            "up to 64",
+        ),
         *((f"run --budget {size} true", "2GB/day") for size in ("2GB", "2GB/week", "/", "''")),
         *((f"run --budget {size}/day true", "in bytes") for size in ("5", "1kB", "-1GB", "9Gbit")),
         ("run --metered yes true", "pause or ignore"),
@@ -165,7 +172,10 @@ def test_spellings_of_a_size():
             {"3 09:00": "4194 4194", "6 09:59": "83886 83886", "0 19:00": "8389 8389"},
         ),
         ("Mon-00:00,512 12:00,1M Sun-20:00,off", {"1 11:00": "4194 4194", "2 01:00": "8389 8389"}),
-        (" 8:00, 100 kbit:1Mbit;saturday-08:00,PAUSE\n", {"5 08:00": "100 1000", "6 08:00": "pause"}),
+        (
+            " 8:00, 100 kbit:1Mbit;saturday-08:00,PAUSE\n",
+            {"5 08:00": "100 1000", "6 08:00": "pause"},
+        ),
     ],
 )
 def test_timetables(timetable, caps):
@@ -177,7 +187,10 @@ def test_timetables(timetable, caps):
     ("name", "text"),
     [
         ('é漢😀"\\\n\x7f'.encode(), 'é漢😀"\\\n\x7f'),
-        *((raw, raw.decode("latin-1")) for raw in (b"\xe9", b"\xc0\xaf", b"\xed\xa0\x80", b"\xe6\xbc")),
+        *(
+            (raw, raw.decode("latin-1"))
+            for raw in (b"\xe9", b"\xc0\xaf", b"\xed\xa0\x80", b"\xe6\xbc")
+        ),
     ],
 )
 def test_json_is_utf8_whatever_the_name(name, text):
@@ -208,7 +221,13 @@ def test_a_gateways_file_as_people_type_it(tmp_path):
     """Each line is taken, up to the last."""
     lines = [
         *("\ufeff# hosts", "", "from = 10.0.9.1, fd00::/8  # the NAS", "  --mac 02-00-5E-10-00-01"),
-        *("Except_Port=22", "refuse-quic", "no-mark = no", 'max-rate = "8:00,1M 19:00,off"', "from"),
+        *(
+            "Except_Port=22",
+            "refuse-quic",
+            "no-mark = no",
+            'max-rate = "8:00,1M 19:00,off"',
+            "from",
+        ),
     ]
     (tmp_path / "conf").write_text("\r\n".join(lines))
     result = flowerctl("gateway", "--config", tmp_path / "conf")
@@ -220,11 +239,15 @@ def test_a_gateways_file_as_people_type_it(tmp_path):
 
 @pytest.mark.parametrize("command", COMMANDS.split())
 def test_help_man_page_and_completion_have_the_same_options(command):
-    options = long_options(" ".join(re.findall(r"(?m)^  (--\S+)", flowerctl("help", command).stdout)))
+    options = long_options(
+        " ".join(re.findall(r"(?m)^  (--\S+)", flowerctl("help", command).stdout))
+    )
     assert complete(f"flowerctl {command} --") == options
     page = MAN_PAGE.read_text().replace("\\-", "-")
     synopsis, described = re.search(r"(?s)SH SYNOPSIS(.*?)\.SH.*SH OPTIONS(.*?)\.SH", page).groups()
-    (usage,) = [part for part in synopsis.split("\\fBflowerctl ") if re.match(rf"{command}\b", part)]
+    (usage,) = [
+        part for part in synopsis.split("\\fBflowerctl ") if re.match(rf"{command}\b", part)
+    ]
     terms = re.search(r"(?s)The\n\.I TERMS\nare(.*?)\.\n", page)[1] * ("TERMS" in usage)
     assert long_options(usage + terms) | {"--debug", "--help", "--version"} == options
     assert options <= long_options(" ".join(re.findall(r"\.TP\n(.*)", described)))

@@ -27,7 +27,9 @@ def parse_arguments():
     parser.add_argument("--repeats", type=int, default=3, metavar="N", help="(%(default)s)")
     parser.add_argument("-j", "--jobs", type=int, metavar="N", help="(one for each core)")
     parser.add_argument("-o", "--out", type=Path, default=Path("results/sight"), metavar="DIR")
-    parser.add_argument("--write-docs", action="store_true", help="put the tables in docs/results/sight.md")
+    parser.add_argument(
+        "--write-docs", action="store_true", help="put the tables in docs/results/sight.md"
+    )
     options = parser.parse_args()
     if options.repeats < 1:
         parser.error("--repeats must be 1 or more")

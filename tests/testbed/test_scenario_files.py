@@ -202,7 +202,9 @@ def test_examples_are_valid(path):
 
 
 def test_the_manuals_example_is_valid(tmp_path):
-    example = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/reference/scenarios.md").read_text(), re.S)
+    example = re.findall(
+        r"```toml\n(.*?)```", (ROOT / "docs/reference/scenarios.md").read_text(), re.S
+    )
     whole, settings, sweep = example
     (tmp_path / "all.toml").write_text(sweep.replace("[sweep]", f"{whole}{settings}[sweep]"))
     assert len(checked(tmp_path / "all.toml")) == 40

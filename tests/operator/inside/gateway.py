@@ -15,7 +15,7 @@ import time
 from tests.selftests.lib.netns import NamedNetns
 
 from .receiver import ADDRESS, ADDRESS6
-from .tools import assert_flowerctl_is_gone, attempt, doctor, run, running, wait_for
+from .tools import assert_flowerctl_is_gone, attempt, doctor, run, running
 from .traffic import client, counting
 
 ROUTER = ("nsenter", "--net=/run/netns/gateway")

@@ -16,7 +16,9 @@ from .system import System
 from .tools import PATIENCE_S, assert_flowerctl_is_gone, doctor, run, running, wait_for
 from .unattended import PACKAGING
 
-RSYNC = "rsync -a --timeout=60 -e 'ssh -o ServerAliveInterval=15' photos/ backup.example.org:photos/"
+RSYNC = (
+    "rsync -a --timeout=60 -e 'ssh -o ServerAliveInterval=15' photos/ backup.example.org:photos/"
+)
 CURL = f"curl -fsS -o copy http://{ADDRESS}/roll && cmp copy photos/roll"
 servers = contextlib.ExitStack()
 
@@ -105,7 +107,9 @@ def check_an_upload_outlasts_another_hosts():
 
 def check_the_doctor_finds_flow_offload():
     def problems():
-        return [each for each in doctor(prefix=ROUTER) if each["check"] == "gateway" and each["fix"]]
+        return [
+            each for each in doctor(prefix=ROUTER) if each["check"] == "gateway" and each["fix"]
+        ]
 
     assert not problems()
     table = "table inet fast { flowtable all { hook ingress priority 0; devices = { wan }; }; }"

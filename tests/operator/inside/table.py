@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The table of docs/results/programs.md: the cases of geo.py, over minutes and with many connections."""
+"""The table of docs/results/programs.md: geo.py's cases, longer and with many connections."""
 
 import contextlib
 import json

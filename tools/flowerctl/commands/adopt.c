@@ -131,5 +131,6 @@ static int adopt_run(const struct options *options)
 
 const struct command adopt_command = {
 	"adopt", "PID", "put a running process in the background", adopt_run,
-	OPTIONS(&option_name, TERMS_OPTIONS, &option_cc, &option_no_mark,), "@pids",
+	OPTIONS(&option_name, &option_max_rate, &option_budget, &option_metered, &option_lan,
+		&option_cc, &option_no_mark), "@pids",
 };

@@ -38,7 +38,8 @@ static int tighten_first(struct job *job, struct terms *terms, bool is_named)
 {
 	struct job first;
 
-	if (!job_open(job->cgroup, &first) || strcmp(first.policy.invocation, job->policy.invocation))
+	if (!job_open(job->cgroup, &first) ||
+	    strcmp(first.policy.invocation, job->policy.invocation))
 		return 0;
 	policy_tighten(&job->policy, &first.policy);
 	if (!terms_tighten(terms, &first.memory->terms))
@@ -60,7 +61,8 @@ static int note_outcome(const struct job *ended)
 		usage_error("attach --outcome belongs in the unit's ExecStopPost=");
 	if (!job_open(ended->cgroup, &job) ||
 	    strcmp(job.policy.invocation, ended->policy.invocation))
-		return outcome_write(0, ended->name, &(struct outcome){ .exit_status = EXIT_NO_EFFECT });
+		return outcome_write(0, ended->name,
+				     &(struct outcome){ .exit_status = EXIT_NO_EFFECT });
 	parse_whole(getenv("EXIT_STATUS") ?: "", UCHAR_MAX, &status);
 	job.memory->exit_status = !strcmp(getenv("SERVICE_RESULT"), "success") ? EXIT_SUCCESS :
 				  status ?: EXIT_FAILURE;
@@ -78,8 +80,8 @@ static int attach(struct job *job, bool is_named)
 	is_enough = tighten_first(job, &terms, is_named);
 	if (is_enough)
 		return MIN(is_enough, 0);
-	if (controller_hold(&job->policy) < 0 || policy_attach(job) || policy_verify(&job->policy) ||
-	    job_begin(job, &terms))
+	if (controller_hold(&job->policy) < 0 || policy_attach(job) ||
+	    policy_verify(&job->policy) || job_begin(job, &terms))
 		return -1;
 
 	/*
@@ -87,7 +89,8 @@ static int attach(struct job *job, bool is_named)
 	 * a container whose topmost cgroup takes no process, but the policy still holds.
 	 */
 	if (*job->policy.invocation && janitor_start(job))
-		fail("%s is in the background, but will have no figures and no warnings", job->name);
+		fail("%s is in the background, but will have no figures and no warnings",
+		     job->name);
 	return 0;
 }
 
@@ -112,6 +115,7 @@ static int attach_run(const struct options *options)
 const struct command attach_command = {
 	"attach", "UNIT", "put a systemd unit in the background, from its ExecCondition=",
 	attach_run,
-	OPTIONS(&option_name, TERMS_OPTIONS, &option_only, &option_cc, &option_no_mark,
-		FLAG("outcome", "from its ExecStopPost=: only keep how it has ended", is_outcome),),
+	OPTIONS(&option_name, &option_max_rate, &option_budget, &option_metered, &option_lan,
+		&option_only, &option_cc, &option_no_mark,
+		FLAG("outcome", "from its ExecStopPost=: only keep how it has ended", is_outcome)),
 };

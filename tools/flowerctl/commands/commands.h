@@ -47,7 +47,7 @@ struct option_spec {
 	int		which;
 };
 
-#define OPTIONS(...)	((const struct option_spec *const []){ __VA_ARGS__ NULL })
+#define OPTIONS(...)	((const struct option_spec *const []){ __VA_ARGS__, NULL })
 #define OPTION(...)	(&(const struct option_spec){ __VA_ARGS__ })
 /* One that sets a bool of struct options. */
 #define FLAG(name, help, member) \
@@ -100,8 +100,6 @@ __printf(3, 4) noreturn void value_error(const struct option_spec *spec, const c
 extern const struct option_spec option_only, option_cc, option_no_mark, option_name;
 extern const struct option_spec option_max_rate, option_budget, option_metered, option_lan;
 extern const struct option_spec option_rate, option_rtt, option_json;
-
-#define TERMS_OPTIONS	&option_max_rate, &option_budget, &option_metered, &option_lan
 
 void take_flag(struct options *options, const struct option_spec *spec, const char *text);
 double time_or_seconds_us(const char *text);

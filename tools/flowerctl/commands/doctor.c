@@ -21,7 +21,7 @@ const struct command doctor_command = {
 	"doctor", NULL, "find what would defeat a background transfer, and print the fix",
 	doctor_run,
 	OPTIONS(&option_rate, &option_rtt,
-		OPTION("peer", "HOST:PORT", "connect there to look for a split-TCP proxy", take_peer,
-		       "@hosts"),
-		&option_json,),
+		OPTION("peer", "HOST:PORT", "connect there to look for a split-TCP proxy",
+		       take_peer, "@hosts"),
+		&option_json),
 };

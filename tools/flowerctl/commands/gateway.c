@@ -158,6 +158,7 @@ const struct command gateway_command = {
 		FLAG("refuse-quic", "refuse their QUIC, so that they use TCP", choice.refuses_quic),
 		OPTION("max-connections", "N", "let further ones pass untouched (default: 4096)",
 		       take_connections),
-		OPTION("config", "FILE", "take options from FILE, one a line", take_config, "@files"),
-		&option_max_rate, &option_budget, &option_metered, &option_only, &option_no_mark,),
+		OPTION("config", "FILE", "take options from FILE, one a line",
+		       take_config, "@files"),
+		&option_max_rate, &option_budget, &option_metered, &option_only, &option_no_mark),
 };

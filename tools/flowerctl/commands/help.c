@@ -132,7 +132,8 @@ static int complete_run(const struct options *options)
 			is_after_options = true;
 		} else if (starts_with(*word, "--")) {
 			awaited = option_called(command, *word + 2);
-			awaited = awaited && awaited->value && !awaited->is_optional ? awaited : NULL;
+			if (awaited && (!awaited->value || awaited->is_optional))
+				awaited = NULL;
 		} else if (!command) {
 			command = command_called(*word);
 		} else if (command->takes_command) {

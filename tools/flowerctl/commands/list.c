@@ -138,5 +138,5 @@ static int list_run(const struct options *options)
 
 const struct command list_command = {
 	"list", NULL, "list your jobs, with their caps, budgets and last outcomes", list_run,
-	OPTIONS(&option_json,),
+	OPTIONS(&option_json),
 };

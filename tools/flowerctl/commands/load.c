@@ -108,7 +108,7 @@ static void take_target(struct options *options, const struct option_spec *spec,
 const struct command load_command = {
 	"load", NULL, "load flower for all programs: its module, or else the same in BPF", load_run,
 	OPTIONS(OPTION("target", "TIME", "the queuing delay to aim for (default: 10ms)",
-		       take_target),),
+		       take_target)),
 };
 
 const struct command unload_command = { "unload", NULL, "take the BPF form out again", unload_run };

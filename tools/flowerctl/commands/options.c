@@ -56,7 +56,8 @@ const struct option_spec option_no_mark = {
 static void take_name(struct options *options, const struct option_spec *spec, const char *text)
 {
 	if (!is_a_name(text))
-		value_error(spec, text, "a name has 1 to %d bytes, and no slash", JOB_NAME_SIZE - 1);
+		value_error(spec, text, "a name has 1 to %d bytes, and no slash",
+			    JOB_NAME_SIZE - 1);
 	options->name = text;
 }
 
@@ -151,7 +152,8 @@ static void take_lan(struct options *options, const struct option_spec *spec, co
 		else if (parse_prefix(word, &network))
 			add_to_lan(&network, lan);
 		else if (!is_one_of(word, "off none"))
-			value_error(spec, text, "write auto, off, or prefixes such as 192.168.1.0/24");
+			value_error(spec, text,
+				    "write auto, off, or prefixes such as 192.168.1.0/24");
 	}
 }
 

@@ -42,11 +42,10 @@ void value_error(const struct option_spec *spec, const char *text, const char *f
 	usage_error("--%s '%.300s': %s", spec->name, text, advice);
 }
 
-const struct option_spec *const *const common_options = OPTIONS(
-	FLAG("debug", "print the verifier's log if the kernel refuses a program", debug),
-	OPTION("help", NULL, "print this help"),
-	OPTION("version", NULL, "print the version"),
-);
+const struct option_spec *const *const common_options =
+	OPTIONS(FLAG("debug", "print the verifier's log if the kernel refuses a program", debug),
+		OPTION("help", NULL, "print this help"),
+		OPTION("version", NULL, "print the version"));
 
 static const struct option_spec *find_in(const struct option_spec *const *spec, const char *name)
 {
@@ -174,7 +173,9 @@ static const char *value_given(const struct words *words, const char *name)
 static void take_all(struct options *options, const struct command *command,
 		     const struct words *words)
 {
-	for (const struct given *given = words->given; given < words->given + words->count; given++) {
+	const struct given *given;
+
+	for (given = words->given; given < words->given + words->count; given++) {
 		const struct option_spec *spec = option_called(command, given->name);
 
 		if (!spec)
@@ -205,8 +206,9 @@ const struct command *parse_command_line(struct options *options, char **argv)
 
 	argv = sort_words(&words, argv, true);
 	command = argv[0] ? command_called(argv[0]) : NULL;
-	for (rest = command ? sort_words(&words, argv, command->takes_command) : argv; *rest; rest++)
-		words.operand[words.operands++] = *rest;
+	rest = command ? sort_words(&words, argv, command->takes_command) : argv;
+	while (*rest)
+		words.operand[words.operands++] = *rest++;
 	options->operands = words.operand;
 
 	if (last_given(&words, "help"))

@@ -152,10 +152,11 @@ static void take_user(struct options *options, const struct option_spec *spec, c
 const struct command run_command = {
 	"run", "[--] COMMAND [ARGUMENT...]", "run a command and its children in the background",
 	run_run,
-	OPTIONS(&option_name, TERMS_OPTIONS, &option_only, &option_cc, &option_no_mark,
+	OPTIONS(&option_name, &option_max_rate, &option_budget, &option_metered, &option_lan,
+		&option_only, &option_cc, &option_no_mark,
 		OPTION("summary", "FILE", "at the end, say what the job did; to FILE, as JSON",
 		       take_summary, .is_optional = true),
 		OPTION("user", "NAME", "run the command as NAME (default: whoever typed sudo)",
-		       take_user, "@users"),),
+		       take_user, "@users")),
 	.takes_command = true,
 };

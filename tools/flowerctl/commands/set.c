@@ -28,7 +28,7 @@ static int set_run(const struct options *options)
 
 const struct command set_command = {
 	"set", "JOB", "add, change or lift a running job's cap or budget", set_run,
-	OPTIONS(TERMS_OPTIONS,), "@jobs",
+	OPTIONS(&option_max_rate, &option_budget, &option_metered, &option_lan), "@jobs",
 };
 
 static int pause_run(const struct options *options)

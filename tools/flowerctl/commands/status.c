@@ -302,5 +302,5 @@ const struct command status_command = {
 		OPTION("interval", "TIME", "measure rates over TIME (default: 2s)", take_interval),
 		&option_json,
 		FLAG("prometheus", "print metrics for node_exporter's textfile collector",
-		     prometheus),),
+		     prometheus)),
 };

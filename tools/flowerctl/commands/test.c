@@ -298,6 +298,6 @@ const struct command test_command = {
 	OPTIONS(&option_only, &option_no_mark, &option_rate, &option_rtt,
 		OPTION("time", "TIME", "the length of each of the six phases (default: 40s)",
 		       take_time),
-		&option_json,),
+		&option_json),
 	"@hosts",
 };

@@ -63,8 +63,8 @@ bool print_verdict(struct trial_way *outcome)
 	if (cubic_bps && together_bps) {
 		outcome->use = flower_bps / MAX(best_bps, together_bps);
 		outcome->kept = both->cubic_bps / MAX(cubic_bps, both->cubic_bps);
-		printf("  flower uses %.0f %% of the idle link, and CUBIC keeps %.0f %% beside it.\n",
-		       100 * outcome->use, 100 * outcome->kept);
+		printf("  flower uses %.0f %% of the idle link, ", 100 * outcome->use);
+		printf("and CUBIC keeps %.0f %% beside it.\n", 100 * outcome->kept);
 		outcome->words = fault(outcome, outcome->use, outcome->kept);
 	}
 	outcome->works = !outcome->words;

@@ -34,7 +34,8 @@ static void check_offload(struct report *report)
 		report_unchecked(report, "gateway", "flow offload: %s", strerror(errno));
 	else if (*name)
 		report_problem(report, "gateway", "turn flow offloading off in the firewall",
-			       "the flowtable '%s' may hide other hosts' traffic from the count", name);
+			       "the flowtable '%s' may hide other hosts' traffic from the count",
+			       name);
 	else
 		report_ok(report, "gateway", "no flow offload hides other hosts' traffic");
 }

@@ -61,7 +61,8 @@ struct watch {
 	__u32	events;		/* for which that is called */
 };
 
-#define container_of(member_at, type, member) ((type *)((char *)(member_at) - offsetof(type, member)))
+#define container_of(member_at, type, member) \
+	((type *)((char *)(member_at) - offsetof(type, member)))
 
 extern struct relayed figures;
 

@@ -85,7 +85,8 @@ void handshake_begin(const struct packet *syn, struct host *host)
 
 	while (handshake < end && handshake->step)
 		handshake++;
-	if (handshake == handshakes + MOST_HANDSHAKES || !host_ask_for_socket(host, family_of(syn))) {
+	if (handshake == handshakes + MOST_HANDSHAKES ||
+	    !host_ask_for_socket(host, family_of(syn))) {
 		queue_decide(syn, FATE_DROP);
 		return;
 	}

@@ -19,7 +19,7 @@
 /* If a job cannot begin, its host goes untouched for this long. */
 #define RETRY_US	(10 * USEC_PER_SEC)
 /* Room for a request from each handshake. */
-#define CHANNEL_BYTES	(1 << 20)
+#define CHANNEL_BYTES	(1024 * 1024)
 
 static struct host hosts[MOST_HOSTS];
 

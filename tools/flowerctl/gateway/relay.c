@@ -34,6 +34,7 @@ struct relay {
 	struct side		side[2];
 	struct host		*host;
 	double			broken_us;	/* when a side broke; or 0 */
+
 	LIST_ENTRY(relay)	link;
 };
 

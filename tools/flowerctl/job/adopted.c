@@ -89,7 +89,8 @@ void hold_adopted(struct accounts *accounts, const struct job *job, const struct
 		if (fd < 0)
 			continue;
 		if (standing->reason[SEND] >= FIRST_PAUSE) {
-			hold_upload(fd, LEAST_SHARE + flow->tcp.tcpi_notsent_bytes / PAUSED_UPLOAD_S);
+			hold_upload(fd,
+				    LEAST_SHARE + flow->tcp.tcpi_notsent_bytes / PAUSED_UPLOAD_S);
 			hold_download(fd, flow, PAUSED_DOWNLOAD_RATE);
 		} else if (is_held || accounts->were_adopted_held) {
 			hold_upload(fd, share[SEND] / 8 * PAYLOAD_SHARE);

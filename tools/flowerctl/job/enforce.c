@@ -56,7 +56,8 @@ static void follow_budget(struct accounts *accounts, const struct job *job)
 	standing->budget_bytes = budget->limit_bytes;
 	standing->period = budget->period;
 	standing->left_bytes = MAX(budget_left_bytes(budget) - unsaved_bytes(job), 0);
-	meter->allowed_bytes = budget->limit_bytes ? MAX(counted_bytes + standing->left_bytes, 1) : 0;
+	meter->allowed_bytes = budget->limit_bytes ?
+			       MAX(counted_bytes + standing->left_bytes, 1) : 0;
 }
 
 /* While NetworkManager restarts, its last word holds. */
@@ -154,8 +155,8 @@ void enforce_terms(struct accounts *accounts, const struct job *job)
 	if (terms->is_paused)
 		pause = PAUSED_BY_HAND;
 	if (pause == PAUSED_BY_BUDGET && !was_spent)
-		fail("%s has spent its budget of %.2f MB, and is paused until the next %s", job->name,
-		     standing->budget_bytes / 1e6, period_names[standing->period]);
+		fail("%s has spent its budget of %.2f MB, and is paused until the next %s",
+		     job->name, standing->budget_bytes / 1e6, period_names[standing->period]);
 
 	if (standing->budget_bytes || terms_hold_back(terms))
 		meter->was_held = true;

@@ -70,7 +70,8 @@ static void keep_deputy(struct janitor *janitor)
 	if (!janitor->deputy) {
 		while (poll(&self, 1, -1) < 1)
 			;
-		fail("the process that watched %s has died, and another goes on", janitor->job->name);
+		fail("the process that watched %s has died, and another goes on",
+		     janitor->job->name);
 		reading_free(&janitor->accounts.before);
 		accounts_open(&janitor->accounts, janitor->job);
 	}

@@ -95,16 +95,21 @@ void json_bool(const char *key, bool value);
 /* record.c: a small file of named numbers.  A list of fields ends in one without a key. */
 struct field {
 	const char	*key;
-	double		*value;
+	size_t		offset;		/* of a double in the record */
 };
 
-int record_read(const char *path, const char *kind, const struct field *fields);
-int record_write(const char *path, const char *kind, const struct field *fields);
+int record_read(const char *path, const char *kind, const struct field *fields, void *record);
+int record_write(const char *path, const char *kind, const struct field *fields,
+		 const void *record);
 
 /* system.c: these print nothing, but for write_setting() */
 void *array_add(void *array, size_t *count, size_t size);
 /* A zeroed element at the end of @array, which is from malloc() or NULL; or NULL. */
-#define APPEND(array, count) ((typeof(*(array)) *)array_add(&(array), &(count), sizeof(*(array))))
+#define APPEND(array, count) ({						\
+	typeof(array) *at = &(array);					\
+	typeof(array) added = array_add(at, &(count), sizeof(**at));	\
+	added;								\
+})
 
 double now_us(void);
 double unix_time_s(void);

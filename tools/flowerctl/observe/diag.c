@@ -169,7 +169,8 @@ static void add_filter(struct question *question, const struct jobs *jobs)
 		};
 		memcpy(tests[i].cgroup_id, &jobs->cgroup[i].id, sizeof(tests->cgroup_id));
 		tests[i].accept = (struct inet_diag_bc_op){
-			INET_DIAG_BC_JMP, sizeof(tests->accept), size - i * sizeof(*tests) - to_accept
+			INET_DIAG_BC_JMP, sizeof(tests->accept),
+			size - i * sizeof(*tests) - to_accept
 		};
 	}
 	question_add(question, INET_DIAG_REQ_BYTECODE, tests, size);

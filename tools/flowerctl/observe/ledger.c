@@ -90,7 +90,8 @@ static size_t add_cgroup(struct jobs *jobs, const char *path, size_t outer)
 		if (!job)
 			return NO_JOB;
 		for (enum direction way = 0; way < WAYS; way++)
-			ledger.way[way].bytes -= MIN(ledger.inner_bytes[way], ledger.way[way].bytes);
+			ledger.way[way].bytes -= MIN(ledger.inner_bytes[way],
+						     ledger.way[way].bytes);
 		*job = (struct listed_job){ id, strdup(path), ledger };
 		outer = job - jobs->job;
 	}

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pwd.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -19,22 +20,24 @@
 /* For each user, who could otherwise fill the disk. */
 #define MOST_FILES	1000
 
-#define BUDGET_FIELDS(budget) ((const struct field[]){			\
-	{ "limit_bytes", &(budget)->limit_bytes },			\
-	{ "is_monthly", &(budget)->period },				\
-	{ "date", &(budget)->date },					\
-	{ "day_bytes", &(budget)->spent_bytes[DAY] },			\
-	{ "month_bytes", &(budget)->spent_bytes[MONTH] },		\
-	{} })
+static const struct field budget_fields[] = {
+	{ "limit_bytes", offsetof(struct budget, limit_bytes) },
+	{ "is_monthly", offsetof(struct budget, period) },
+	{ "date", offsetof(struct budget, date) },
+	{ "day_bytes", offsetof(struct budget, spent_bytes[DAY]) },
+	{ "month_bytes", offsetof(struct budget, spent_bytes[MONTH]) },
+	{}
+};
 
-#define OUTCOME_FIELDS(outcome) ((const struct field[]){		\
-	{ "end_s", &(outcome)->end_s },					\
-	{ "success_s", &(outcome)->success_s },				\
-	{ "exit_status", &(outcome)->exit_status },			\
-	{ "elapsed_us", &(outcome)->elapsed_us },			\
-	{ "sent_bytes", &(outcome)->bytes[SEND] },			\
-	{ "received_bytes", &(outcome)->bytes[RECEIVE] },		\
-	{} })
+static const struct field outcome_fields[] = {
+	{ "end_s", offsetof(struct outcome, end_s) },
+	{ "success_s", offsetof(struct outcome, success_s) },
+	{ "exit_status", offsetof(struct outcome, exit_status) },
+	{ "elapsed_us", offsetof(struct outcome, elapsed_us) },
+	{ "sent_bytes", offsetof(struct outcome, bytes[SEND]) },
+	{ "received_bytes", offsetof(struct outcome, bytes[RECEIVE]) },
+	{}
+};
 
 bool is_a_name(const char *name)
 {
@@ -85,14 +88,15 @@ static bool has_room_for(const char *path, uid_t owner)
 	return files < MOST_FILES;
 }
 
-static int store(uid_t owner, const char *name, const char *kind, const struct field *fields)
+static int store(uid_t owner, const char *name, const char *kind, const struct field *fields,
+		 const void *record)
 {
 	char path[PATH_MAX];
 
 	if (!has_room_for(path_of(owner, name, kind, path), owner))
-		return fail("cannot write %s: its folder has %d files, so remove those of old names",
+		return fail("cannot write %s: its folder has %d files; remove those of old names",
 			    path, MOST_FILES);
-	if (record_write(path, kind, fields))
+	if (record_write(path, kind, fields, record))
 		return fail("cannot write %s: %s", path, strerror(errno));
 	return 0;
 }
@@ -122,7 +126,7 @@ int budget_read(uid_t owner, const char *name, struct budget *budget)
 	struct budget found = {};
 	char path[PATH_MAX];
 
-	if (record_read(path_of(owner, name, "budget", path), "budget", BUDGET_FIELDS(&found)) < 0)
+	if (record_read(path_of(owner, name, "budget", path), "budget", budget_fields, &found) < 0)
 		return -1;
 	found.period = found.period ? MONTH : DAY;
 	if (found.limit_bytes)
@@ -149,7 +153,7 @@ static int budget_change(uid_t owner, const char *name, const struct budget *wan
 	budget_turn_to_today(&budget);
 	for (enum period period = 0; period < PERIODS; period++)
 		budget.spent_bytes[period] += bytes;
-	return budget.limit_bytes ? store(owner, name, "budget", BUDGET_FIELDS(&budget)) : 0;
+	return budget.limit_bytes ? store(owner, name, "budget", budget_fields, &budget) : 0;
 }
 
 static int budget_update(uid_t owner, const char *name, const struct budget *wanted, double bytes)
@@ -177,7 +181,7 @@ static bool outcome_read(uid_t owner, const char *name, struct outcome *outcome)
 	char path[PATH_MAX];
 
 	path_of(owner, name, "outcome", path);
-	if (record_read(path, "outcome", OUTCOME_FIELDS(outcome)) > 0)
+	if (record_read(path, "outcome", outcome_fields, outcome) > 0)
 		return true;
 	*outcome = (struct outcome){};
 	return false;
@@ -194,7 +198,7 @@ int outcome_write(uid_t owner, const char *name, struct outcome *outcome)
 	outcome_read(owner, name, &last);
 	outcome->end_s = unix_time_s();
 	outcome->success_s = outcome->exit_status ? last.success_s : outcome->end_s;
-	error = store(owner, name, "outcome", OUTCOME_FIELDS(outcome));
+	error = store(owner, name, "outcome", outcome_fields, outcome);
 	close(lock);
 	return error;
 }

@@ -87,7 +87,8 @@ static int compare_paths(const void *left, const void *right, void *direction)
 	const struct row *const *a = left, *const *b = right;
 	enum direction way = *(enum direction *)direction;
 
-	return compare_peers(a, b) ?: strcmp((*a)->flow->local.address, (*b)->flow->local.address) ?:
+	return compare_peers(a, b) ?:
+	       strcmp((*a)->flow->local.address, (*b)->flow->local.address) ?:
 	       (int)((*a)->way[way].path_info->path - (*b)->way[way].path_info->path);
 }
 

@@ -1,18 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A gateway leaves its figures in /run, for status, the metrics and the doctor. */
+#include <stddef.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "observe/observe.h"
 
-#define FIELDS(relayed) ((const struct field[]){		\
-	{ "look_us", &(relayed)->look_us },			\
-	{ "open", &(relayed)->open },				\
-	{ "connections", &(relayed)->connections },		\
-	{ "passed", &(relayed)->passed },			\
-	{ "quic_passed", &(relayed)->quic_passed },		\
-	{ "quic_refused", &(relayed)->quic_refused },		\
-	{} })
+static const struct field relayed_fields[] = {
+	{ "look_us", offsetof(struct relayed, look_us) },
+	{ "open", offsetof(struct relayed, open) },
+	{ "connections", offsetof(struct relayed, connections) },
+	{ "passed", offsetof(struct relayed, passed) },
+	{ "quic_passed", offsetof(struct relayed, quic_passed) },
+	{ "quic_refused", offsetof(struct relayed, quic_refused) },
+	{}
+};
 
 /* Each network namespace can have one. */
 static const char *path_here(void)
@@ -30,7 +32,7 @@ static const char *path_here(void)
 void relayed_write(struct relayed *relayed)
 {
 	relayed->look_us = now_us();
-	record_write(path_here(), "gateway", FIELDS(relayed));
+	record_write(path_here(), "gateway", relayed_fields, relayed);
 }
 
 void relayed_remove(void)
@@ -41,6 +43,6 @@ void relayed_remove(void)
 /* Returns whether a gateway is running.  One that was killed has left its last figures. */
 bool relayed_read(struct relayed *relayed)
 {
-	return record_read(path_here(), "gateway", FIELDS(relayed)) > 0 &&
+	return record_read(path_here(), "gateway", relayed_fields, relayed) > 0 &&
 	       !ledger_is_stale(&(struct ledger){ .look_us = relayed->look_us });
 }
