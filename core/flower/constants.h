@@ -263,6 +263,8 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 #define THIN_MS			45000
 /* This much of the link makes no queue. */
 #define NO_QUEUE_PCT		95
+/* This much, which a flow that leaves room for others never takes, can meet a policer. */
+#define AT_RATE_PCT		98
 /* Fewer delays in a round of repairs may all have waited for the receiver's timer. */
 #define REPAIR_SAMPLES		4
 /* A pair, and the packet that rounding the window up adds. */

@@ -51,7 +51,10 @@ static inline bool loss_fits_queue(const struct flower *f, u32 clear_us)
 	       clear_us > peak_valley_highest_us(&m->peaks) * 4 / 5;
 }
 
-/* Judge the first of a few losses.  Where the radio has some, one at a long queue is chance. */
+/*
+ * Judge the first of a few losses.  Where the radio has some, one at our own queue is chance,
+ * but not one at a longer queue.
+ */
 static inline bool loss_judge_few(struct flower *f, u32 queue_us)
 {
 	u32 clear_us = less_or_zero(queue_us, 2 * model_noise_us(&f->model));
@@ -63,6 +66,8 @@ static inline bool loss_judge_few(struct flower *f, u32 queue_us)
 	if (f->window >= WATCHFUL_WINDOW && clear_us <= packet_us) {
 		l->is_radio = true;
 		l->buffer_us = 0;
+	} else if (clear_us > f->limits.target_us + packet_us) {
+		l->is_radio = false;
 	}
 	if (l->is_radio || !loss_fits_queue(f, clear_us))
 		return false;

@@ -61,7 +61,7 @@ static inline void yield_begin_cut(struct flower *f, enum flower_cause cause)
 static inline bool yield_we_pushed(const struct flower *f)
 {
 	return f->climb.pushed ||
-	       (f->loss.is_policed && f->window >= percent_of(model_bdp(&f->model), NO_QUEUE_PCT));
+	       (f->loss.is_policed && f->window >= percent_of(model_bdp(&f->model), AT_RATE_PCT));
 }
 
 static inline u32 yield_alarm(struct flower *f, enum flower_cause cause)
