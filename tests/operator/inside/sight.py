@@ -75,10 +75,11 @@ def beside(other, address=None, source=None):
             yield port
 
 
-def seen_percent(other, address=None):
+def seen_percents(other, address=None):
+    """Several readings, since one can fall just after a cut of CUBIC's."""
     with beside(other, address) as port:
-        print(percent := row_of(port)["seen_percent"], "% seen")
-        return percent
+        print(percents := [row_of(port)["seen_percent"] for _ in range(5)], "% seen")
+        return percents
 
 
 def check_status_says_what_it_leaves_and_when_that_ends():
@@ -99,22 +100,22 @@ def check_status_says_what_it_leaves_and_when_that_ends():
 
 
 def check_ipv6_is_counted():
-    assert seen_percent(flood("cubic", ADDRESS6), ADDRESS6) > 80
+    assert statistics.median(seen_percents(flood("cubic", ADDRESS6), ADDRESS6)) > 80
 
 
 def check_forwarded_traffic_is_counted():
-    assert seen_percent(flood("cubic", source=container())) > 80
+    assert statistics.median(seen_percents(flood("cubic", source=container()))) > 80
 
 
 def check_marked_traffic_is_not():
-    assert seen_percent(flood("cubic", option=(socket.IPPROTO_IP, socket.IP_TOS, TOS_LE))) == 0
+    assert not any(seen_percents(flood("cubic", option=(socket.IPPROTO_IP, socket.IP_TOS, TOS_LE))))
     mark = (socket.IPPROTO_IPV6, socket.IPV6_TCLASS, TOS_LE)
-    assert seen_percent(flood("cubic", ADDRESS6, option=mark)) == 0
+    assert not any(seen_percents(flood("cubic", ADDRESS6, option=mark)))
 
 
 def check_nor_is_the_rival_of_flowerctl_test():
     priority = (socket.SOL_SOCKET, socket.SO_PRIORITY, PRIORITY_UNSEEN)
-    assert seen_percent(flood("cubic", option=priority)) == 0
+    assert not any(seen_percents(flood("cubic", option=priority)))
 
 
 def check_nor_is_another_job_here_or_in_a_container():
