@@ -259,6 +259,8 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 #define SHALLOW_BASE_PCT	60
 /* Unless it holds so many targets. */
 #define SHALLOW_TARGETS		16
+/* A rival that fills a buffer of fewer packets than this may raise no alarm. */
+#define THIN_PACKETS		12
 /* A buffer of a few packets gets none of ours for this long after a loss. */
 #define THIN_MS			45000
 /* This much of the link makes no queue. */

@@ -53,7 +53,7 @@ static inline bool loss_fits_queue(const struct flower *f, u32 clear_us)
 
 /*
  * Judge the first of a few losses.  Where the radio has some, one at our own queue is chance,
- * but not one at a longer queue.
+ * but one at a few packets more may be a thin buffer's, unless a path's members collided.
  */
 static inline bool loss_judge_few(struct flower *f, u32 queue_us)
 {
@@ -66,7 +66,8 @@ static inline bool loss_judge_few(struct flower *f, u32 queue_us)
 	if (f->window >= WATCHFUL_WINDOW && clear_us <= packet_us) {
 		l->is_radio = true;
 		l->buffer_us = 0;
-	} else if (clear_us > f->limits.target_us + packet_us) {
+	} else if (clear_us > f->limits.target_us + packet_us &&
+		   clear_us < THIN_PACKETS * packet_us && !f->company.others) {
 		l->is_radio = false;
 	}
 	if (l->is_radio || !loss_fits_queue(f, clear_us))
