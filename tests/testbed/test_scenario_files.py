@@ -205,6 +205,7 @@ def test_the_manuals_example_is_valid(tmp_path):
     example = re.findall(
         r"```toml\n(.*?)```", (ROOT / "docs/reference/scenarios.md").read_text(), re.S
     )
-    whole, settings, sweep = example
-    (tmp_path / "all.toml").write_text(sweep.replace("[sweep]", f"{whole}{settings}[sweep]"))
+    whole, settings, gateway, sweep = example
+    tables = f"{gateway}{whole}{settings}[sweep]"
+    (tmp_path / "all.toml").write_text(sweep.replace("[sweep]", tables))
     assert len(checked(tmp_path / "all.toml")) == 40
