@@ -32,7 +32,9 @@ def links(page):
 
 def commands(page):
     blocks = re.findall(r"(?s)```sh\n(.*?)```", page.read_text())
-    lines = "".join(blocks).replace("\\\n", "").splitlines()
+    # A script in quotes is for the guest.
+    text = re.sub(r"(?s)-c '\n.*?'", "-c script", "".join(blocks))
+    lines = text.replace("\\\n", "").splitlines()
     parts = (part for line in lines for part in line.split(" && "))
     return [shlex.split(part, comments=True) for part in parts if re.match("make|scripts/", part)]
 
@@ -72,19 +74,22 @@ def test_each_command_exists_and_the_testbed_takes_its_options(page):
             named = [word for word in words if word.replace("-", "").isalpha() and word.islower()]
             assert set(named) <= set(" ".join(targets).split())
         elif program == "scripts/testbed" and "$bpf" not in words:
-            parse_arguments(words)
+            parse_arguments([word for word in words if not word.startswith(">")])
         else:
             assert (ROOT / program).exists()
 
 
 def test_the_researchers_commands_run(tmp_path):
-    """In the simulator, and with one case or link of a suite."""
+    """With one run, and one case or link of a suite."""
     for name in ("scripts", "scenarios"):
         (tmp_path / name).symlink_to(ROOT / name)
     (tmp_path / "Verizon-LTE-short.up").write_text("".join(f"{ms}\n" for ms in range(3, 999, 3)))
     briefly = {"score": ["--case", "idle-geo"], "field": ["--case", "rough-rain-geo"]}
     for program, *words in commands(GUIDE):
         if program == "scripts/testbed":
-            words += ["--backend", "sim", "--repeats", "1"] * (words[0] != "plot")
+            if words[0] != "plot":
+                # The simulator lacks the example's controllers.
+                is_example = words[1:2] == ["scenarios/examples/rival.toml"]
+                words += ["--repeats", "1", "--backend", "uml" if is_example else "sim"]
             words += briefly.get(words[0], ["--links", "1"] * (words[0] == "survey"))
             subprocess.run([program, *words], cwd=tmp_path, check=True, stdout=subprocess.DEVNULL)

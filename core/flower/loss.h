@@ -30,7 +30,7 @@ static inline void loss_take_overflow(struct flower *f, u32 queue_us, bool marke
 
 	l->excess = 0;
 	l->is_radio = false;
-	l->has_overflowed = true;
+	l->has_overflowed |= !marked;
 	l->buffer_us = max(queue_us, 1U);
 	l->is_policed = !marked && queue_us < (packet_us ? packet_us * 5 / 2 : f->limits.alarm_us);
 	f->model.round.overflowed = true;

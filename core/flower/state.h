@@ -71,7 +71,7 @@ struct flower_company {
  * @thin_ms: for how much longer to keep no queue, in a buffer too thin for one
  * @undo_window: what the latest loss took from us, in case it was none; or 0
  * @is_radio: the path loses packets with no queue at all
- * @has_overflowed: it has dropped more than a radio would, or marked a packet
+ * @has_overflowed: it has dropped more than a radio would
  * @is_policed: it drops many packets with next to no queue
  */
 struct flower_loss {

@@ -84,7 +84,9 @@ static inline u32 steer_fill(struct flower *f, u32 window)
 	/* Beyond what it last took, the link may be far slower than it was once timed. */
 	if (c->wall && window >= c->wall)
 		share = 100;
-	if (f->model.confirmed && window >= bdp)
+	/* The link has been seen full at this window, or an overshoot would drive us off. */
+	if (window >= bdp && (f->model.confirmed || flower_is_wary(f) ||
+			      distance(c->wall, bdp) < bdp - percent_of(bdp, NO_QUEUE_PCT)))
 		room /= ROOM_PATIENCE;
 	gain = rules_infer(TABLE_FILL, share, room);
 	/* On a full link this step would queue for so much of a round trip. */

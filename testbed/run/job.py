@@ -88,7 +88,7 @@ class Job:
         if self.backend.is_host:
             return []
         link = [self.backend.sources(REPLAY_MODULE)] if self.scenario.link.is_replayed else []
-        if self.command or self.scenario.setup:
+        if self.command or self.scenario.setup or self.scenario.gateway:
             return link + self.offered_sources()
         return link + [
             source

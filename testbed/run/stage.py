@@ -51,6 +51,7 @@ def settings(topology: Topology) -> list[str]:
     scenario, for_tools = topology.scenario, topology.for_tools
     # A module may hold several controllers: tcp_flower has flower_paper.
     stems = {stem for flow in scenario.flows for stem in (flow.cc, flow.cc.split("_")[0]) if stem}
+    stems |= {"flower"} if scenario.gateway else set()
     variables = {
         "for_tools": int(for_tools),
         "nodes": " ".join(topology.nodes),
