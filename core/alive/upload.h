@@ -108,6 +108,12 @@ static inline u32 alive_credit_ms(const struct alive_upload *a, const struct ali
 		     ALIVE_CREDIT_MAX_MS);
 }
 
+/* Up to twice as fast with no time to spare, when one lost packet could end the request. */
+static inline u32 alive_least_rate(const struct alive_upload *a)
+{
+	return 2 * ALIVE_LEAST_RATE - ALIVE_LEAST_RATE * a->credit_ms / ALIVE_SPARE_MS;
+}
+
 static inline void alive_follow(struct alive_upload *a, const struct alive_stream *s)
 {
 	const u32 over_ms = ALIVE_DEADLINE_MS + ALIVE_OVERDUE_MS;
@@ -147,7 +153,7 @@ static inline u32 alive_upload_round(struct alive_upload *a, const struct alive_
 	alive_follow(a, s);
 	bytes = alive_flight_for(s, s->written - s->acked, s->now_ms - a->write_ms);
 	if (a->credit_ms < ALIVE_SPARE_MS)
-		bytes = max(bytes, scale(ALIVE_LEAST_RATE, s->rtt_us, USEC_PER_SEC));
+		bytes = max(bytes, scale(alive_least_rate(a), s->rtt_us, USEC_PER_SEC));
 	silence_ms = s->now_ms - a->answer_ms;
 	if (a->awaits_answer && silence_ms > ALIVE_SILENCE_MS)
 		bytes = max(bytes, alive_flight_for(s, a->answer_at - s->acked, silence_ms));

@@ -31,7 +31,7 @@ def static_flowerctl(clang, archive):
     def fill(folder):
         copy_sources(ROOT, folder)
         shutil.copy(ROOT / "dkms.conf", folder)
-        for name in ("packaging", "tools"):
+        for name in ("bpf", "packaging", "tools"):
             shutil.copytree(ROOT / name, folder / name)
         said = roots.run_in(root, folder, "make", "-s", "-C", "/mnt", "static", f"CLANG={clang}")
         assert not said, said

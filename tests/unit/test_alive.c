@@ -83,6 +83,8 @@ static void the_mean_since_the_peer_spoke_keeps_to_the_least_speed(void **state)
 		for (int seconds = 6; seconds <= 1800; seconds += 6) {
 			bytes += bytes_in(&u, 5.9);
 			assert_true(bytes / seconds >= 500);
+			/* It soon has time to spare for a lost packet. */
+			assert_true(seconds < 18 || bytes / (seconds + 6) >= 500);
 		}
 		assert_between(bytes / 1800, 500, 600);
 	}
