@@ -113,7 +113,7 @@ static inline u32 yield_renew(struct flower *f)
 
 	f->climb.renewed = f->window;
 	/* A cut of less than a packet shows nothing, so only a trial can tell. */
-	if (f->window < WINDOW_UNIT && f->phase_rounds == U8_MAX && flower_is_built(WITH_TRIAL)) {
+	if (flower_is_built(WITH_TRIAL) && f->window < WINDOW_UNIT && f->phase_rounds == U8_MAX) {
 		trial_begin(f, m->summary.low_us);
 		steer_begin(f, ROOM_MOST);
 		return f->window;

@@ -21,7 +21,7 @@ VARIANTS = {
     "share": ["hosts-3-late-land"],
     "tolerance": ["rough-repairs-geo"],
     "headroom": ["people-light-web-geo"],
-    "trial": ["rough-route-geo"],
+    "trial": ["rough-route-geo", "creeping-route"],
     "renewal": ["creeping-route"],
     "radio-loss": ["rough-loss-geo"],
     "wariness": ["aqm-codel-land"],
