@@ -42,6 +42,7 @@ def for_arm64() -> list[str]:
     root = cached("arm64-libraries", lambda folder: archive.unpack(ARM64_LIBRARIES, folder))
     return [
         "CC=aarch64-linux-gnu-gcc",
+        "HOSTCC=cc",
         f"CPPFLAGS=-I{root}/usr/include",
         f"LIBRARIES=-static -s -L{root}/usr/lib/aarch64-linux-gnu -lbpf -lelf -lz",
     ]

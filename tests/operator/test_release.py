@@ -56,7 +56,7 @@ def test_dist(subtests, tmp_path, repository):  # noqa: F811
     first = tmp_path / "first"
     with subtests.test("two builds give the same bytes"):
         results = [dist(repository, out) for out in (first, tmp_path / "second")]
-        assert [result.stderr for result in results if result.returncode] == []
+        assert not any(result.returncode for result in results), results[0].stderr
         assert results[0].stdout == results[1].stdout and results[0].stdout.count("\n") == 5
         run_tool("sha256sum", "--check", "SHA256SUMS", cwd=first)
 

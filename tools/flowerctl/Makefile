@@ -3,6 +3,7 @@
 
 O ?= .
 CLANG ?= clang
+HOSTCC ?= $(CC)
 PKG_CONFIG ?= pkg-config
 # Debian keeps it out of an ordinary user's PATH.
 BPFTOOL ?= PATH=$$PATH:/usr/sbin bpftool
@@ -26,7 +27,7 @@ OWN_CFLAGS = -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-i
 # For BPF, clang does not look in Debian's per-architecture directory, where
 # <asm/types.h> is.  -g brings the type information that libbpf needs, and v3 the atomics.
 BPF_CFLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -ffreestanding -ffile-prefix-map=$(CURDIR)=. \
-	-I$(ROOT) -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
+	-I$(ROOT) -idirafter /usr/include/$(shell $(HOSTCC) -print-multiarch) \
 	$(shell $(PKG_CONFIG) --cflags libbpf)
 
 # Linux 6.1's verifier lets no function see stack that has not been written.

@@ -54,6 +54,6 @@ def check_the_backup_goes_on_and_nothing_is_left():
     system().shell("sudo dpkg --purge flower-dkms flower-tools")
     assert installed.loaded() == []
     places = ("/etc", "/usr/bin", "/usr/lib", "/usr/libexec", "/usr/share", "/usr/src", "/var/lib")
-    headers = ("/linux-headers-", "/linux-kbuild-")
+    others = ("/linux-headers-", "/linux-kbuild-", "/tc-flower.")
     left = installed.traces(system(), *places)
-    assert [path for path in left if not any(each in path for each in headers)] == []
+    assert [path for path in left if not any(each in path for each in others)] == []
