@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Builds flowerctl here, or in the directory O=.  With STATIC=1 it needs no library to run.
 
-O ?= .
+O := .
 CLANG ?= clang
 HOSTCC ?= $(CC)
 PKG_CONFIG ?= pkg-config
