@@ -11,12 +11,8 @@ clean:
 	rm -f -- *.o *.ko *.mod *.mod.c .*.cmd .*.d .*.o Module.symvers modules.order
 	rm -f -- published/*.o published/.*.cmd published/.*.d
 
-demo lint torture bench train ablate downloads platforms dist:
+demo lint torture bench mutate ablate downloads platforms dist:
 	@scripts/$@
-
-mutate:
-	@scripts/mutate
-	@scripts/mutate --policy --sample 200
 
 check:
 	@scripts/check -m 'not long'
@@ -54,7 +50,6 @@ help:
 	@echo 'make downloads    try apt-get, curl, rsync and rclone beside web pages'
 	@echo 'make platforms    try every kernel and clang that Debian offers'
 	@echo 'make papers       repeat the experiments of the papers: ONLY=name, FULL=1'
-	@echo 'make train        find the rule tables of flower again, on random links'
 	@echo 'make ablate       measure what each mechanism of flower buys'
 	@echo 'make bench        count instructions beside cubic and bbr'
 	@echo 'make torture      abuse the modules for an hour, in guests'
@@ -63,4 +58,4 @@ help:
 -include packaging/install.mk
 
 .PHONY: all modules clean demo check check-long lint torture bench mutate ablate downloads
-.PHONY: dist platforms score field sight papers train help
+.PHONY: dist platforms score field sight papers help

@@ -4,8 +4,8 @@
  *
  * After Trang, Lochin, Baudoin, Dubois and Gelard, "FLOWER - Fuzzy
  * Lower-than-Best-Effort Transport Protocol".  "flower_paper" is that algorithm
- * (published/flower_paper.h).  "flower" has the same peak-valley detector and
- * one-way delay, rule tables that were trained on random links, and this model:
+ * (published/flower_paper.h).  "flower" has the same rule base, peak-valley
+ * detector and one-way delay, and this model:
  *
  *	delay = base + noise + queue
  *
@@ -27,14 +27,14 @@
  *
  * - The target is 10 ms, not 100; less on a short path or in a shallow buffer,
  *   and more on a slow or rough link, or with a small share (state.h).
- * - Eleven small tables take the place of one rule base, with product inference
- *   (tables.h, rules.h).  Their inputs are measured in targets, to suit any path.
- * - There is no slow start: a packet train measures the link, steps grow while it
- *   has room, and pause where it will be full (steer.h).
+ * - The rule base's input and output are scaled to the target, and the output
+ *   doubles while the queue stays empty.  There is no slow start: a packet train
+ *   measures the link, and growth pauses where it will be full (steer.h).
  * - The queue is the mean of a round's delays less the noise, not their minimum
  *   (model.h, noise.h).
- * - It gives way on delay, before any loss, and leaves room while people are
- *   about.  This replaces the loss-detection zone (yield.h, watch.h).
+ * - It gives way on delay, before any loss, by a second rule base, and leaves
+ *   room while people are about.  This replaces the loss-detection zone
+ *   (yield.h, rules.h).
  * - A loss counts only if the queue was long or at qmax, or if many packets are
  *   lost (loss.h).
  * - The base delay rises only on proof (trial.h), and the drift of the peer's

@@ -29,11 +29,6 @@ APART_VOID(model_sum_up, (struct flower_model *m, const struct flower_sample *s,
 	   (m, s, window), m && s)
 #define model_sum_up model_sum_up_apart
 
-#include "core/flower/rules.h"
-
-APART(rules_infer, (u32 name, s32 row, s32 column), (name, row, column), true)
-#define rules_infer rules_infer_apart
-
 #include "core/flower/state.h"
 
 APART_VOID(flower_set_limits, (struct flower *f, u32 us, u32 window), (f, us, window), f)
@@ -48,6 +43,16 @@ APART(flower_floor, (const struct flower *f), (f), f)
 APART_VOID(trial_judge, (struct flower *f), (f), f)
 #define trial_judge trial_judge_apart
 
+#include "core/fuzzy.h"
+
+APART(fuzzy_error, (u32 us, u32 target_us, u32 qmax_us), (us, target_us, qmax_us), true)
+#define fuzzy_error fuzzy_error_apart
+
+#include "core/flower/rules.h"
+
+APART(rules_steer, (s32 error, s32 trend_us, u32 target_us), (error, trend_us, target_us), true)
+#define rules_steer rules_steer_apart
+
 #include "core/flower/loss.h"
 
 APART(loss_is_congestion, (struct flower *f, const struct flower_sample *s), (f, s), f && s)
@@ -57,8 +62,8 @@ APART(loss_is_congestion, (struct flower *f, const struct flower_sample *s), (f,
 
 APART(steer_round, (struct flower *f, const struct flower_sample *s), (f, s), f && s)
 #define steer_round steer_round_apart
-APART(steer_fill, (struct flower *f, u32 window), (f, window), f)
-#define steer_fill steer_fill_apart
+APART(steer_speed_up, (struct flower *f), (f), f)
+#define steer_speed_up steer_speed_up_apart
 APART(steer_after_train, (struct flower *f), (f), f)
 #define steer_after_train steer_after_train_apart
 
@@ -70,11 +75,8 @@ APART(yield_leave, (struct flower *f), (f), f)
 #define yield_leave yield_leave_apart
 APART(yield_check, (struct flower *f), (f), f)
 #define yield_check yield_check_apart
-
-#include "core/flower/watch.h"
-
-APART(watch_round, (struct flower *f), (f), f)
-#define watch_round watch_round_apart
+APART(yield_watch, (struct flower *f), (f), f)
+#define yield_watch yield_watch_apart
 
 #include "core/flower/policy.h"
 

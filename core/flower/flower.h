@@ -2,7 +2,7 @@
 /*
  * The policy, as a path sees it:
  *
- *	sample -> model -> rule tables -> window
+ *	sample -> model -> rule base -> phases -> window
  *
  * It knows no connection, nor how many there are, and core/path/ uses nothing of it but what
  * is in this file.  tcp_flower.c describes the algorithm.
@@ -156,7 +156,7 @@ static inline void flower_give_up(struct flower *f, u32 forgone)
 {
 	f->window = max(less_or_zero(f->window, forgone), min(f->window, WINDOW_INITIAL));
 	f->climb.renewed = f->window;
-	f->climb.room = 0;
+	f->climb.boost = 0;
 }
 
 static inline bool flower_is_held(const struct flower *f)

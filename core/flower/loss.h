@@ -30,14 +30,13 @@ static inline void loss_take_overflow(struct flower *f, u32 queue_us, bool marke
 
 	l->excess = 0;
 	l->is_radio = false;
-	l->has_overflowed |= !marked;
 	l->buffer_us = max(queue_us, 1U);
 	l->is_policed = !marked && queue_us < (packet_us ? packet_us * 5 / 2 : f->limits.alarm_us);
 	f->model.round.overflowed = true;
 	f->model.round.marked |= marked;
 	/* Below a policer's rate, any loss shows someone else. */
 	if (l->is_policed)
-		f->company.absence_ms = 0;
+		f->company.headroom_ms = HEADROOM_MS;
 }
 
 static inline bool loss_fits_queue(const struct flower *f, u32 clear_us)
@@ -46,15 +45,14 @@ static inline bool loss_fits_queue(const struct flower *f, u32 clear_us)
 
 	if (clear_us > f->limits.target_us * 3 / 2 + model_packet_us(m))
 		return true;
+	if (f->loss.buffer_us && clear_us > f->loss.buffer_us * 4 / 5)
+		return true;
 	/* Or the queue is at qmax.  This also corrects a buffer that was thought too deep. */
 	return clear_us > f->limits.solo_us / 2 &&
 	       clear_us > peak_valley_highest_us(&m->peaks) * 4 / 5;
 }
 
-/*
- * Judge the first of a few losses.  Where the radio has some, one at our own queue is chance,
- * but one at a few packets more may be a thin buffer's, unless a path's members collided.
- */
+/* Judge the first of a few losses.  Where the radio has some, one at a long queue is chance. */
 static inline bool loss_judge_few(struct flower *f, u32 queue_us)
 {
 	u32 clear_us = less_or_zero(queue_us, 2 * model_noise_us(&f->model));
@@ -62,19 +60,18 @@ static inline bool loss_judge_few(struct flower *f, u32 queue_us)
 	/* One loss may yet be the radio's: keep room for the least target, and less each time. */
 	u32 room_us = TARGET_BUFFER_PARTS * TARGET_MIN_PACKETS * packet_us;
 	struct flower_loss *l = &f->loss;
+	/* A buffer that seemed to be no deeper than our target was a guess. */
+	u32 empty_us = l->buffer_us <= 2 * f->limits.plain_us ? l->buffer_us / 2 : 0;
 
-	if (f->window >= WATCHFUL_WINDOW && clear_us <= packet_us) {
+	if (f->window >= WATCHFUL_WINDOW && clear_us <= max(packet_us, empty_us)) {
 		l->is_radio = true;
 		l->buffer_us = 0;
-	} else if (clear_us > f->limits.target_us + packet_us &&
-		   clear_us < THIN_PACKETS * packet_us && !f->company.others) {
-		l->is_radio = false;
 	}
 	if (l->is_radio || !loss_fits_queue(f, clear_us))
 		return false;
 	l->buffer_us = max(queue_us, min(room_us, l->buffer_us ? l->buffer_us / 2 : U32_MAX));
 	if (l->buffer_us <= room_us)
-		l->thin_ms = THIN_MS;
+		l->thin_ms = HEADROOM_MS;
 	return true;
 }
 

@@ -101,7 +101,6 @@ struct flower_summary {
  * @round_end: this sample covers a packet sent since the round began
  * @sparse: for the policy to set: too few packets are sent to tell noise from queue
  * @drained: likewise: we have just taken our queue away
- * @steady: likewise: no cut or train of ours has moved it
  */
 struct flower_model {
 	struct flower_noise	noise;
@@ -125,7 +124,6 @@ struct flower_model {
 	bool	round_end;
 	bool	sparse;
 	bool	drained;
-	bool	steady;
 };
 
 static inline u32 model_packet_us(const struct flower_model *m)
@@ -350,11 +348,7 @@ static inline void model_sum_up(struct flower_model *m, const struct flower_samp
 		m->drained_us = max(sum->mean_us, 1U);
 	queue_us = less_or_zero(sum->mean_us, model_idle_mean_us(m));
 	if (!m->sparse)
-		noise_end_round(&m->noise);
-	/* The members of a path move its queue by taking turns, and on a wire nothing else does. */
-	if (m->steady && (!s->others || m->noise.mean_us >= WIRE_NOISE_US))
-		noise_learn_wander(&m->noise, (s32)sum->queue_us - (s32)queue_us, sum->trend_us,
-				   s->others ? model_packet_us(m) / 2 : 0, elapsed_us >> MS_SHIFT);
+		noise_end_round(&m->noise, distance(queue_us, sum->queue_us));
 	peak_valley_update(&m->peaks, model_queue_us(m, r->high_us));
 
 	sum->elapsed_ms = ((r->start_us & (BIT(MS_SHIFT) - 1)) + elapsed_us) >> MS_SHIFT;

@@ -30,7 +30,7 @@ struct noise_span {
  * @spans: how many have counted, up to NOISE_SPANS
  * @mean_us: the noise
  * @peak_us: the most that it has lately been
- * @wander_us: how far the queue usually moves from one round to the next
+ * @wander_us: how far the queue moves from one round to the next
  * @packets_us: for the policy to set: the swing that packets' sizes explain
  */
 struct flower_noise {
@@ -75,27 +75,15 @@ static inline void noise_learn(struct flower_noise *n, u32 swing_us, bool was_em
 		n->mean_us = (n->mean_us * (n->spans - 1) + swing_us) / n->spans;
 }
 
-static inline void noise_end_round(struct flower_noise *n)
+/* A round has ended, and its queue is @moved_us from the one before. */
+static inline void noise_end_round(struct flower_noise *n, u32 moved_us)
 {
 	n->peak_us -= n->peak_us / NOISE_PEAK_PARTS;
 	if (n->spans > NOISE_FIRST_SPANS)
 		n->peak_us = max(n->peak_us, n->mean_us);
-}
-
-/*
- * A round's queue is @trend_us below the last one's.  A rate that varies moves it back and
- * forth in most rounds.  So neither a steady climb counts, nor the odd leap that people cause.
- */
-static inline void noise_learn_wander(struct flower_noise *n, s32 trend_us, s32 last_trend_us,
-				      u32 blur_us, u32 elapsed_ms)
-{
-	s32 turn_us = trend_us - last_trend_us;
-	u32 moved_us = less_or_zero(min(max(trend_us, -trend_us), max(turn_us, -turn_us)), blur_us);
-
-	moved_us = min(moved_us, 2 * n->wander_us + n->mean_us + WANDER_LEAP_US);
-	n->wander_us = blend(n->wander_us, moved_us,
-			     clamp_t(u32, elapsed_ms, WANDER_MS / WANDER_MOST_ROUNDS,
-				     WANDER_MS / WANDER_LEAST_ROUNDS), WANDER_MS);
+	moved_us = min(moved_us, WANDER_LEAP * n->mean_us);
+	if (moved_us != n->wander_us)
+		n->wander_us = blend(n->wander_us, moved_us, 1, WANDER_ROUNDS);
 }
 
 #endif /* FLOWER_NOISE_H */

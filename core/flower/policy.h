@@ -4,7 +4,7 @@
 #define FLOWER_POLICY_H
 
 #include "core/flower/loss.h"
-#include "core/flower/watch.h"
+#include "core/flower/yield.h"
 
 /* Give a train a second try, and wait for a program to fill it, unless the link is full. */
 static inline bool policy_awaits_train(const struct flower *f, const struct flower_sample *s)
@@ -37,9 +37,13 @@ static inline u32 policy_measure(struct flower *f, const struct flower_sample *s
 /* The stack has shrunk the window, after a timeout or a silence.  Climb back to @wall. */
 static inline u32 policy_restart(struct flower *f, const struct flower_sample *s, u32 wall)
 {
-	steer_begin(f, ROOM_MOST);
+	const u32 train = TRAIN_PACKETS * WINDOW_UNIT;
+
+	if (!(s->events & EVENT_TIMEOUT) && s->restart_window <= 2 * train)
+		return steer_send_train(f);
+	steer_begin(f, BOOST_MAX);
 	f->climb.wall = wall;
-	return s->events & EVENT_TIMEOUT ? min(f->window / 2, WINDOW_INITIAL) : s->restart_window;
+	return s->events & EVENT_TIMEOUT ? min(f->window / 2, train) : s->restart_window;
 }
 
 static inline u32 policy_steer(struct flower *f, const struct flower_sample *s, bool congested)
@@ -51,15 +55,22 @@ static inline u32 policy_steer(struct flower *f, const struct flower_sample *s, 
 	if (s->events & EVENT_UNDO)
 		return max(f->window, f->loss.undo_window);
 	/* The repairs after a timeout cannot be timed, and a stray ACK must not end their climb. */
-	if (s->holes && !congested && f->climb.room == ROOM_MOST &&
+	if (s->holes && !congested && f->climb.boost == BOOST_MAX &&
 	    f->window < f->climb.wall / 2 && m->round.samples < REPAIR_SAMPLES)
-		return m->round_end ? steer_fill(f, f->window) : f->window;
+		return m->round_end ? steer_speed_up(f) : f->window;
 	if (m->round_end && m->summary.standing_us > f->limits.alarm_us)
 		return yield_alarm(f, CAUSE_STANDING);
 	if (congested || m->round.high_us > flower_alarming_us(f))
 		return yield_alarm(f, CAUSE_BURST);
 	if (!m->round_end)
 		return f->window;
+	/*
+	 * Steering has nothing left to give, so the queue is not ours, or is no queue.  One
+	 * that the watch would not see must wait for renewal, or we would go to and fro for ever.
+	 */
+	if (f->error < 0 && f->window <= WINDOW_PAIR && f->window <= flower_floor(f) &&
+	    yield_sees_rival(f))
+		return yield_leave(f);
 	return yield_renewal_is_due(f) ? yield_renew(f) : steer_round(f, s);
 }
 
@@ -91,7 +102,7 @@ static inline void policy_end_round(struct flower *f, const struct flower_sample
 	elapsed_ms = f->model.summary.elapsed_ms;
 	c->since_ms = aged_ms(c->since_ms, elapsed_ms);
 	c->visit_ms = aged_ms(c->visit_ms, elapsed_ms);
-	c->absence_ms = aged_ms(c->absence_ms, elapsed_ms);
+	c->headroom_ms = less_or_zero(c->headroom_ms, elapsed_ms);
 	f->loss.thin_ms = less_or_zero(f->loss.thin_ms, elapsed_ms);
 	/* A pause in the watch can outlast the memory of the rival, who is still there. */
 	if (f->phase != PHASE_AWAY && !flower_remembers_rival(f))
@@ -135,7 +146,7 @@ static inline u32 policy_choose(struct flower *f, const struct flower_sample *s,
 	case PHASE_CHECK:
 		return round_end ? yield_check(f) : f->window;
 	default:
-		return round_end ? watch_round(f) : f->window;
+		return round_end ? yield_watch(f) : f->window;
 	}
 }
 
@@ -146,10 +157,8 @@ static inline void policy_update(struct flower *f, const struct flower_sample *s
 	bool congested;
 	u32 window;
 
-	if (s->events & EVENT_START) {
+	if (s->events & EVENT_START)
 		f->company.since_ms = LONG_AGO_MS;
-		f->company.absence_ms = LONG_AGO_MS;
-	}
 	/* The loss was none, so what it taught is wrong. */
 	if (s->events & EVENT_UNDO && !f->loss.is_policed)
 		f->loss.buffer_us = 0;
@@ -157,13 +166,11 @@ static inline void policy_update(struct flower *f, const struct flower_sample *s
 	if (m->round_end) {
 		policy_end_round(f, s);
 		policy_set_limits(f, s);
-		f->error = ERROR_UNIT - min_t(s32, scale(m->summary.queue_us, ERROR_UNIT,
-							 f->limits.target_us), 2 * ERROR_UNIT);
+		f->error = fuzzy_error(m->summary.queue_us, f->limits.target_us,
+				       2 * f->limits.target_us);
 	}
 
 	window = policy_choose(f, s, congested);
-	f->climb.is_restarting = s->events & EVENT_IDLE ||
-				 (f->climb.is_restarting && !m->round_end);
 	/* An undo takes back what the loss did, and no cut that was made for delay. */
 	if (s->events & EVENT_TIMEOUT || (phase == PHASE_STEER && congested))
 		f->loss.undo_window = f->window;
@@ -178,7 +185,6 @@ static inline void policy_update(struct flower *f, const struct flower_sample *s
 		policy_set_limits(f, s);
 	else if (m->round_end && f->phase_rounds < U8_MAX)
 		f->phase_rounds++;
-	m->steady = f->phase == PHASE_STEER && f->phase_rounds && !m->sparse;
 	/* A new phase is judged by packets of its own. */
 	if (m->round_end || f->phase != phase)
 		model_start_round(m, s);

@@ -1,63 +1,71 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Fuzzy inference on the tables of tables.h.  The sets are triangles that overlap by half, a
- * rule is as true as the product of its two inputs' truths, and the conclusions are averaged.
- * So between four cells the result goes evenly from one to the other.
+ * flower's rule bases.  The one that steers is the paper's (fuzzy_tables.h), with its
+ * inputs measured in targets.  The one that gives way is here.
  */
 #ifndef FLOWER_RULES_H
 #define FLOWER_RULES_H
 
 #include "core/flower/scale.h"
-#include "core/flower/tables.h"
+#include "core/fuzzy.h"
 
-/* Truths, and the fractions of a conclusion, are in such parts. */
-#define RULE_BITS	8
-#define RULE_UNIT	((s32)BIT(RULE_BITS))
-/* A conclusion of 100 %. */
-#define RULE_ALL	(100 * RULE_UNIT)
+#define YIELD_SETS	3
 
-/* Where @x lies among the sets, in RULE_UNITs from the first. */
-static inline u32 rules_grade(const s32 *centres, s32 x)
+/*
+ * After a cut, how much of the window to keep for the next round, in percent.  Both
+ * inputs count the least that shows someone else: the sets are centred on 1, 2 and 4
+ * times that.  A standing queue means that they already have too little of the link,
+ * and a large burst that they will in two rounds.
+ */
+static const u8 yield_rules[YIELD_SETS][YIELD_SETS] = {
+/* standing \ burst	  1   2   4 */
+/* 1 */			{ 80, 80, 75 },
+/* 2 */			{ 50, 50, 50 },
+/* 4 */			{ 50, 50, 50 },
+};
+
+static inline struct fuzzy_value rules_fuzzify(u32 value_us, u32 unit_us)
 {
-	u32 set = x > centres[2] ? 2 : x > centres[1], truth;
+	u32 x = clamp_t(u32, scale(value_us, FUZZY_TRUE, unit_us), FUZZY_TRUE, 4 * FUZZY_TRUE);
+	u32 set = x > 2 * FUZZY_TRUE, upper = (x >> set) - FUZZY_TRUE;
+	struct fuzzy_value value;
 
-	if (x <= centres[0])
-		return 0;
-	if (x >= centres[RULE_SETS - 1])
-		return (RULE_SETS - 1) * RULE_UNIT;
-	truth = (u32)(x - centres[set]) * RULE_UNIT / (u32)(centres[set + 1] - centres[set]);
+	value.set = set;
+	value.truth[0] = FUZZY_TRUE - upper;
+	value.truth[1] = upper;
+	return value;
+}
+
+/* Inference by minimum and centre average, as in the paper. */
+static inline u32 rules_keep_percent(struct fuzzy_value standing, struct fuzzy_value burst)
+{
+	u32 sum = 0, total = 0, i, j;
+
+	for (i = 0; i < 2; i++) {
+		for (j = 0; j < 2; j++) {
+			u32 strength = min(standing.truth[i], burst.truth[j]);
+
+			sum += yield_rules[standing.set + i][burst.set + j] * strength;
+			total += strength;
+		}
+	}
+	return sum / total;
+}
+
+/* The change of the window, from -STEP_UNIT to STEP_UNIT. */
+static inline s32 rules_steer(s32 error, s32 trend_us, u32 target_us)
+{
+	const s32 *centres = fuzzy_trend_centres;
+	/* The paper's trends are milliseconds.  Ours are thirds of the target. */
+	s64 trend = div_s64((s64)trend_us * centres[PM - NVL], target_us);
+
 	if (!flower_is_built(WITH_FUZZY))
-		truth = truth > RULE_UNIT / 2 ? RULE_UNIT : 0;
-	return set * RULE_UNIT + truth;
-}
-
-static inline s32 rules_between(s32 low, s32 high, s32 truth)
-{
-	return low * RULE_UNIT + (high - low) * truth;
-}
-
-/* The conclusion of table @name, times RULE_UNIT. */
-static inline s32 rules_infer(u32 name, s32 row, s32 column)
-{
-	const struct rule_table *t = &rule_tables[min_t(u32, name, RULE_TABLES - 1)];
-	u32 x = rules_grade(t->rows, row), i = min_t(u32, x / RULE_UNIT, RULE_SETS - 2);
-	u32 y = rules_grade(t->columns, column), j = min_t(u32, y / RULE_UNIT, RULE_SETS - 2);
-	s32 upper = rules_between(t->cells[i][j], t->cells[i][j + 1], y - j * RULE_UNIT);
-	s32 lower = rules_between(t->cells[i + 1][j], t->cells[i + 1][j + 1], y - j * RULE_UNIT);
-
-	return rules_between(upper, lower, x - i * RULE_UNIT) >> RULE_BITS;
-}
-
-/* So many percent of @value as a @conclusion says, whatever its sign. */
-static inline u32 rules_part(u32 value, s32 conclusion)
-{
-	return scale(value, max(conclusion, -conclusion), RULE_ALL);
-}
-
-/* An input: @value in percent of @unit. */
-static inline s32 rules_input(u32 value, u32 unit)
-{
-	return scale(value, 100, unit);
+		return div_s64((s64)error * STEP_UNIT, ERROR_MAX);
+	/* With no queue at all, a trend is only the noise moving. */
+	if (error == ERROR_MAX)
+		trend = 0;
+	/* Our own cuts make the queue fall fast, so stay out of the loss zone. */
+	return fuzzy_infer(error, clamp_t(s64, trend, centres[0], centres[PL - NVL]), centres);
 }
 
 #endif /* FLOWER_RULES_H */

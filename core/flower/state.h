@@ -4,7 +4,6 @@
 #define FLOWER_STATE_H
 
 #include "core/flower/model.h"
-#include "core/flower/rules.h"
 
 /* They are drawn in tcp_flower.c. */
 enum flower_phase {
@@ -22,7 +21,6 @@ enum flower_phase {
  * @target_us: for this flow
  * @alarm_us: a queue that stands this high, or a burst that reaches it, is an alarm
  * @tolerance_us: but bursts up to this have proved harmless
- * @roughness: the margin that the link needs, in percent of @plain_us
  */
 struct flower_limits {
 	u32	plain_us;
@@ -30,35 +28,34 @@ struct flower_limits {
 	u32	target_us;
 	u32	alarm_us;
 	u32	tolerance_us;
-	s32	roughness;
 };
 
 /**
  * struct flower_company - what is known of other senders
  * @since_ms: the time since the last sign of one
  * @visit_ms: the time since they came
- * @absence_ms: the time since one came and went, as people do, or a policer dropped packets
+ * @headroom_ms: for how much longer to leave part of the link free
  * @away_ms: how long we have left the link to them
  * @calm_ms: how long it has since looked free
+ * @noise_us: the noise before they came
  * @others: as in struct flower_sample
  * @crowd: how many other paths of this host are giving way
+ * @false_alarms: in a row, up to FALSE_ALARMS
  * @failed_returns: to a shallow buffer, up to BACKOFFS_MAX
- * @vain_leaves: how often in a row we have left and then seen nobody, up to VAIN_LEAVES
- * @was_false_alarm: the last burst that we cut for was nobody's
  * @is_held: another of those paths has the turn to come back
  * @is_counted: someone is sending whom the path counts, and makes room for
  */
 struct flower_company {
 	u32	since_ms;
 	u32	visit_ms;
-	u32	absence_ms;
+	u32	headroom_ms;
 	u32	away_ms;
 	u32	calm_ms;
+	u32	noise_us;
 	u32	crowd;
 	u32	others;
+	u8	false_alarms;
 	u8	failed_returns;
-	u8	vain_leaves;
-	bool	was_false_alarm;
 	bool	is_held;
 	bool	is_counted;
 };
@@ -71,7 +68,6 @@ struct flower_company {
  * @thin_ms: for how much longer to keep no queue, in a buffer too thin for one
  * @undo_window: what the latest loss took from us, in case it was none; or 0
  * @is_radio: the path loses packets with no queue at all
- * @has_overflowed: it has dropped more than a radio would
  * @is_policed: it drops many packets with next to no queue
  */
 struct flower_loss {
@@ -81,7 +77,6 @@ struct flower_loss {
 	u32	thin_ms;
 	u32	undo_window;
 	bool	is_radio;
-	bool	has_overflowed;
 	bool	is_policed;
 };
 
@@ -91,8 +86,7 @@ struct flower_loss {
  * @usual: the mean window while nobody else was about
  * @usual_ms: for how long that has been measured
  * @renewed: the greatest window since the queue was last drained
- * @room: for how long the link has had room, in ROOM_ROUNDs and up to ROOM_MOST
- * @is_restarting: TCP's first flight, which it does not pace, may be in this round
+ * @boost: rounds in a row that found room, up to BOOST_MAX
  * @pushed: rounds for which a new queue is still of our own making
  */
 struct flower_climb {
@@ -100,8 +94,7 @@ struct flower_climb {
 	u32	usual;
 	u32	usual_ms;
 	u32	renewed;
-	u16	room;
-	bool	is_restarting;
+	u8	boost;
 	u8	pushed;
 };
 
@@ -119,7 +112,7 @@ enum flower_cause {
  * @delay_us: of the last packets that were sent before the cut
  * @peak_us: their highest queue
  * @cause: enum flower_cause
- * @was_settled: the losses of an earlier cut had been repaired
+ * @standing_rounds: in a row, in which the queue did not drain
  * @proved: a queue or a burst has outlasted the cut
  */
 struct flower_cut {
@@ -128,7 +121,7 @@ struct flower_cut {
 	u32	delay_us;
 	u32	peak_us;
 	u8	cause;
-	bool	was_settled;
+	u8	standing_rounds;
 	bool	proved;
 };
 
@@ -162,7 +155,7 @@ struct flower_trial {
  * @phase: enum flower_phase
  * @phase_rounds: rounds that have ended in it, up to U8_MAX
  * @state: enum flower_state
- * @output: TABLE_STEER's latest conclusion, as struct flower_info has it
+ * @output: the steering rule base's latest, as struct flower_info has it
  * @error: its input
  * @news_us: the last decision stands until the round has a higher delay
  */
@@ -230,18 +223,21 @@ static inline u32 flower_plain_target_us(const struct flower_model *m, u32 limit
 }
 
 /* The queue that it takes to keep a rough link busy. */
-static inline u32 flower_margin_us(const struct flower_model *m)
+static inline u32 flower_allowance_us(const struct flower_model *m)
 {
-	u32 noise_us = model_noise_us(m), demand_us = 0;
-	u32 wander_us = flower_is_built(WITH_WANDER) ? m->noise.wander_us : 0;
-	u32 margin_us = rules_part(noise_us + wander_us,
-				   rules_infer(TABLE_MARGIN, noise_us, wander_us));
+	u32 noise_us = model_noise_us(m), wander_us = 0, demand_us = 0;
 
+	if (!noise_us && m->noise.peak_us <= DEMAND_NOISE_US)
+		return 0;
+	if (flower_is_built(WITH_WANDER))
+		wander_us = min(percent_of(m->noise.wander_us, TARGET_WANDER_PCT),
+				percent_of(noise_us, TARGET_WANDER_MAX_PCT));
 	if (flower_is_built(WITH_ON_DEMAND))
 		demand_us = min(percent_of(less_or_zero(m->noise.peak_us, DEMAND_NOISE_US),
 					   DEMAND_TARGET_PCT),
 				percent_of(m->base_us, DEMAND_BASE_PCT));
-	return min(max(margin_us, demand_us), DELAY_MAX_US);
+	return min(max(percent_of(noise_us, TARGET_NOISE_PCT) + wander_us, demand_us),
+		   DELAY_MAX_US);
 }
 
 /* The square of the part of the link that @window lacks, in LACK_UNITs. */
@@ -261,43 +257,45 @@ static inline u32 flower_lack(const struct flower_model *m, u32 window)
  */
 static inline void flower_set_limits(struct flower *f, u32 limit_us, u32 window)
 {
-	u32 buffer_us = f->loss.buffer_us, packet_us = model_packet_us(&f->model), margin_us;
+	u32 buffer_us = f->loss.buffer_us, packet_us = model_packet_us(&f->model), allowance_us;
 	struct flower_limits *l = &f->limits;
 	struct flower_model *m = &f->model;
 	u32 lack = flower_lack(m, window);
 
 	l->plain_us = flower_plain_target_us(m, limit_us);
 	l->target_us = l->plain_us;
-	if (flower_is_wary(f))
+	if (flower_is_wary(f)) {
+		/* The rival's bursts are no noise. */
+		m->noise.mean_us = min(m->noise.mean_us, f->company.noise_us);
 		l->target_us = percent_of(l->plain_us, TARGET_WARY_PCT);
-	else if (flower_is_built(WITH_SHARE))
+	} else if (flower_is_built(WITH_SHARE) && lack) {
 		l->target_us += scale(l->plain_us, lack * TARGET_SHARE_PCT, LACK_UNIT * 100);
-	margin_us = flower_margin_us(m);
-	l->target_us += margin_us;
-	l->roughness = rules_input(margin_us, l->plain_us);
+	}
+	allowance_us = flower_allowance_us(m);
+	l->target_us += allowance_us;
 	/* However shallow the buffer, aim for something that can be seen. */
 	if (buffer_us)
 		l->target_us = min(l->target_us, max(buffer_us / TARGET_BUFFER_PARTS,
 						     max_t(u32, packet_us, TARGET_MIN_US / 4)));
-	l->solo_us = min(l->plain_us + margin_us, l->target_us);
+	l->solo_us = min(l->plain_us + allowance_us, l->target_us);
 
-	l->alarm_us = rules_part(l->target_us, rules_infer(TABLE_ALARM, l->roughness, m->base_us)) +
-		      2 * model_noise_us(m);
+	l->alarm_us = percent_of(l->target_us, ALARM_TARGET_PCT) +
+		      percent_of(model_noise_us(m), ALARM_NOISE_PCT);
 	if (!buffer_us || l->alarm_us < buffer_us / 2)
 		l->alarm_us += packet_us * (1 + min_t(u32, f->company.others, ALARM_OTHERS));
 	/* However shallow the buffer, the pair of one who waits must be no alarm. */
 	else if (f->company.others)
 		l->alarm_us += SPARE_PACKETS * packet_us;
-	m->noise.packets_us = packet_us + scale(packet_us, lack * NOISE_CROWD_PACKETS, LACK_UNIT);
+	m->noise.packets_us = packet_us;
+	if (lack)
+		m->noise.packets_us += scale(packet_us, lack * NOISE_CROWD_PACKETS, LACK_UNIT);
 }
 
 /* The delay above which one slice is an alarm. */
 static inline u32 flower_alarming_us(const struct flower *f)
 {
-	u32 own_us = f->climb.is_restarting ? TRAIN_PACKETS * model_packet_us(&f->model) : 0;
-
-	return f->model.base_us + f->model.lift_us + own_us +
-	       max(f->limits.alarm_us, f->limits.tolerance_us);
+	return f->model.base_us + f->model.lift_us +
+	       max(f->limits.alarm_us, f->climb.pushed ? 0 : f->limits.tolerance_us);
 }
 
 /*

@@ -1,20 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * How flower fills a link and holds it.  Once per round TABLE_STEER moves the window by a part
- * of the packets that make up the target, which suits every path.  TABLE_ROOM says whether the
- * link has room, and TABLE_FILL how fast to take it.  Each function that returns a window
- * leaves it to the policy to set.
+ * How flower fills a link and holds it.  Once per round the rule base concludes
+ * something from -1 to 1.  The paper takes that as packets.  Here it is a share of the
+ * packets that make up the target, which suits every path, and while the conclusions
+ * stay high the steps double.  Each function that returns a window leaves it to the
+ * policy to set.
  */
 #ifndef FLOWER_STEER_H
 #define FLOWER_STEER_H
 
+#include "core/flower/rules.h"
 #include "core/flower/trial.h"
 
-/* Steer from here on, as after so much @room on the link. */
-static inline void steer_begin(struct flower *f, u16 room)
+/* Steer from here on, as after @boost rounds in which the link had room. */
+static inline void steer_begin(struct flower *f, u8 boost)
 {
 	flower_enter(f, PHASE_STEER, FLOWER_FILLING);
-	f->climb.room = room;
+	f->climb.boost = boost;
 	f->climb.pushed = 0;
 }
 
@@ -25,23 +27,56 @@ static inline u32 steer_send_train(struct flower *f)
 
 	flower_enter(f, PHASE_MEASURE, FLOWER_FILLING);
 	f->model.train = (struct flower_train) { .is_running = true };
-	return min_t(u32, max_t(u32, pairs, TRAIN_LEAD), TRAIN_PACKETS / 2) * WINDOW_PAIR;
+	return clamp_t(u32, pairs, TRAIN_LEAD, TRAIN_PACKETS / 2) * WINDOW_PAIR;
 }
 
-/* Make up for two rounds without growth. */
+/* Make up for two rounds without growth; for one only, if others hold a queue. */
 static inline u32 steer_after_train(struct flower *f)
 {
-	u32 bdp = model_bdp(&f->model);
-	u32 window = !f->model.packet_ns ? 2 * f->window :
-		     min(max(bdp / TRAIN_BDP_PARTS, f->window), 4 * f->window);
+	const struct flower_model *m = &f->model;
+	u32 most = f->window * (m->summary.standing_us > f->limits.target_us / 4 ? 2 : 4);
+	u32 bdp = model_bdp(m);
+	u32 window = clamp_t(u32, m->packet_ns ? bdp / CLIMB_BDP_PARTS : 2 * f->window, f->window,
+			     most);
 
 	/* A train that could not be timed, and overflowed the buffer, was too much already. */
-	if (!f->model.packet_ns && f->loss.buffer_us)
-		bdp = max(f->model.summary.packets * WINDOW_UNIT, WINDOW_PAIR);
-	steer_begin(f, window < bdp ? ROOM_TRAIN : 0);
+	if (!m->packet_ns && f->loss.buffer_us)
+		bdp = max(m->summary.packets * WINDOW_UNIT, WINDOW_PAIR);
+	steer_begin(f, window < bdp ? BOOST_MAX : 0);
 	f->climb.wall = 0;
 	f->climb.pushed = PUSHED_ROUNDS;
 	return min(window, bdp);
+}
+
+/* The step that a conclusion of 1 stands for.  It must not round to nothing. */
+static inline u32 steer_plain_step(const struct flower *f)
+{
+	u32 target_us = f->limits.target_us;
+
+	return scale(f->window, target_us / STEP_TARGET_PARTS, f->model.base_us + target_us) + 1;
+}
+
+static inline u32 steer_largest_step(const struct flower *f, u32 boost)
+{
+	const struct flower_model *m = &f->model;
+	u32 window = f->window, bdp = model_bdp(m), step = window / CLIMB_PARTS;
+
+	if (window < f->climb.wall)
+		step = max(step, f->climb.wall / CLIMB_WALL_PARTS);
+	else if (!m->packet_ns)
+		step = max(window / 4, CLIMB_DOUBLE_WINDOW);
+	else if (window < bdp && boost >= BOOST_FAR)
+		step = max(step, bdp / CLIMB_BDP_PARTS);
+
+	/*
+	 * Paced packets that have the link to themselves make no bursts.  One loss costs
+	 * Reno minutes on a long path, so beside it an overshoot must fit under qmax.
+	 */
+	if (flower_is_built(WITH_DETECTOR) && f->company.since_ms < LONG_AGO_MS &&
+	    m->summary.burst_us > model_packet_us(m) + 2 * m->noise.mean_us)
+		step = min(step, model_window(m, max(peak_valley_highest_us(&m->peaks) /
+						     CLIMB_BDP_PARTS, f->limits.solo_us)));
+	return min(step, window);
 }
 
 /* Where the link is expected to be full; 0 if nowhere.  On a noisy link a train says little. */
@@ -55,117 +90,135 @@ static inline u32 steer_full_window(const struct flower *f)
 	return m->packet_ns && (m->confirmed || m->noise.mean_us <= model_packet_us(m)) ? bdp : 0;
 }
 
-/*
- * Paced packets that have the link to themselves make no bursts.  One loss costs Reno minutes
- * on a long path, so beside it an overshoot must fit under the detector's qmax.
- */
-static inline u32 steer_largest_step(const struct flower *f)
+/* Room behind a queue, or on a link that we should fill, may last only as long as a cut. */
+static inline bool steer_may_be_in_a_cut(const struct flower *f)
 {
 	const struct flower_model *m = &f->model;
 
-	if (!flower_is_built(WITH_DETECTOR) || f->company.since_ms == LONG_AGO_MS ||
-	    m->summary.burst_us <= model_packet_us(m) + 2 * m->noise.mean_us)
-		return WINDOW_MAX;
-	return model_window(m, max(peak_valley_highest_us(&m->peaks) / STEP_QMAX_PARTS,
-				   f->limits.solo_us));
+	return m->summary.standing_us > model_packet_us(m) / 2 || f->window >= model_bdp(m);
 }
 
 /* Grow into a link that has room, and start over with small steps where it should be full. */
-static inline u32 steer_fill(struct flower *f, u32 window)
+static inline u32 steer_speed_up(struct flower *f)
 {
-	u32 full = steer_full_window(f), bdp = model_bdp(&f->model), room = f->climb.room;
-	s32 share = rules_input(window, full ?: f->model.packet_ns ? bdp : UNKNOWN_WINDOW);
+	u32 window = f->window, full = steer_full_window(f), step;
 	struct flower_climb *c = &f->climb;
-	s32 gain;
+	u32 boost = c->boost;
 
+	c->boost = min(c->boost + 1, BOOST_MAX);
 	/* A flow that pauses between its packets has too few rounds to be patient. */
 	if (window < WINDOW_UNIT && flower_crowd(f) <= CROWD_FLOWS)
 		return 2 * window;
-	/* Beyond what it last took, the link may be far slower than it was once timed. */
-	if (c->wall && window >= c->wall)
-		share = 100;
-	/* The link has been seen full at this window, or an overshoot would drive us off. */
-	if (window >= bdp && (f->model.confirmed || flower_is_wary(f) ||
-			      distance(c->wall, bdp) < bdp - percent_of(bdp, NO_QUEUE_PCT)))
-		room /= ROOM_PATIENCE;
-	gain = rules_infer(TABLE_FILL, share, room);
-	/* On a full link this step would queue for so much of a round trip. */
-	if (window >= min(c->wall, bdp) &&
-	    rules_part(f->model.base_us, gain) > f->limits.target_us / 2)
-		c->pushed = PUSHED_ROUNDS;
-	window += min(rules_part(window, gain), steer_largest_step(f));
-	if (f->window >= full || window < full)
+	if (boost < BOOST_STEP && steer_may_be_in_a_cut(f))
 		return window;
-	c->room = 0;
+	if (f->model.confirmed && window >= model_bdp(&f->model))
+		boost = less_or_zero(boost, BOOST_PATIENCE);
+	if (boost < BOOST_DOUBLE)
+		return window + steer_plain_step(f);
+
+	step = min_t(u64, (u64)steer_plain_step(f) << min(boost - BOOST_DOUBLE, 31U),
+		     steer_largest_step(f, boost));
+	if (window >= min(c->wall, model_bdp(&f->model)))
+		c->pushed = PUSHED_ROUNDS;
+	if (window >= full || window + step < full)
+		return window + step;
+	c->boost = 0;
 	return full;
 }
 
-/*
- * Part of the link stays free for people.  A thin buffer and counted traffic get no queue of
- * ours.  Nor does a wary path, whose members' turns would keep it wary.
- */
+/* Where a wary flow's own members take turns, they would keep it wary if it kept a queue. */
+static inline bool steer_keeps_no_queue(const struct flower *f)
+{
+	return (f->loss.thin_ms && f->loss.buffer_us) || f->company.is_counted ||
+	       (f->company.others && flower_is_wary(f));
+}
+
+/* While people are about, behind a policer or in a thin buffer, part of the link stays free. */
 static inline u32 steer_ceiling(const struct flower *f)
 {
-	s32 most = RULE_ALL;
+	const struct flower_model *m = &f->model;
 
-	if (flower_is_built(WITH_HEADROOM) && f->company.absence_ms < LONG_AGO_MS)
-		most = rules_infer(TABLE_CEILING, f->company.absence_ms, f->limits.roughness);
-	if ((f->loss.thin_ms && f->loss.buffer_us) || f->company.is_counted ||
-	    (f->company.others && flower_is_wary(f)))
-		most = min(most, NO_QUEUE_PCT * RULE_UNIT);
-	return f->model.packet_ns && most < RULE_ALL ? rules_part(model_bdp(&f->model), most) :
-						       WINDOW_MAX;
+	if (!m->packet_ns)
+		return WINDOW_MAX;
+	if (flower_is_built(WITH_HEADROOM) && f->company.headroom_ms &&
+	    (f->loss.is_policed || model_bdp(m) > HEADROOM_PACKETS * WINDOW_UNIT))
+		return percent_of(model_bdp(m), 100 - HEADROOM_PCT);
+	return steer_keeps_no_queue(f) ? percent_of(model_bdp(m), NO_QUEUE_PCT) : WINDOW_MAX;
 }
 
 /* What a round without an alarm teaches. */
 static inline void steer_learn(struct flower *f)
 {
+	const struct flower_model *m = &f->model;
+	u32 high_us = model_queue_us(m, m->round.high_us);
+	struct flower_limits *l = &f->limits;
 	struct flower_climb *c = &f->climb;
-	u32 elapsed_ms = f->model.summary.elapsed_ms;
+	u32 most_us = l->tolerance_us + l->tolerance_us / TOLERANCE_RISE_PARTS;
 
+	if (high_us > l->alarm_us && !c->pushed)
+		l->tolerance_us = clamp_t(u32, percent_of(high_us, TOLERANCE_PCT), l->tolerance_us,
+					  min(most_us, DELAY_MAX_US));
+	/* Whoever fills the link for good is no page. */
+	if (f->company.headroom_ms && !f->loss.is_policed &&
+	    m->summary.standing_us > l->solo_us / 2 &&
+	    f->window < percent_of(model_bdp(m), HEADROOM_SHARE_PCT))
+		f->company.headroom_ms -= f->company.headroom_ms / 4;
 	if (f->trial.old_base_us) {
 		trial_judge(f);
 	} else if (f->state == FLOWER_HOLDING && !flower_remembers_rival(f)) {
-		c->usual = blend(c->usual, f->window, elapsed_ms, USUAL_MS);
-		c->usual_ms = aged_ms(c->usual_ms, elapsed_ms);
+		c->usual = blend(c->usual, f->window, m->summary.elapsed_ms, USUAL_MS);
+		c->usual_ms = aged_ms(c->usual_ms, m->summary.elapsed_ms);
 	}
-	/* The first rounds overshoot. */
-	if (f->phase_rounds >= RENEWAL_ROUNDS)
-		c->renewed = max(c->renewed, f->window);
+	c->renewed = max(c->renewed, f->window);
 	if (c->pushed)
 		c->pushed--;
+}
+
+/* Steps of a few packets take too long to fill a large link that has kept having room. */
+static inline bool steer_is_far_behind(const struct flower *f)
+{
+	u32 bdp = model_bdp(&f->model);
+
+	return f->climb.boost == BOOST_TRAIN && !f->trial.old_base_us &&
+	       f->window < min_t(u32, TRAIN_PACKETS * WINDOW_UNIT, bdp / TRAIN_BDP_PARTS / 2) &&
+	       f->climb.usual > bdp / CROWD_FLOWS;
 }
 
 static inline u32 steer_round(struct flower *f, const struct flower_sample *s)
 {
 	const struct flower_summary *sum = &f->model.summary;
-	u32 target_us = f->limits.target_us, window = f->window, step, ceiling;
-	s32 queue = rules_input(sum->queue_us, target_us);
-	s32 trend = flower_is_built(WITH_TREND) ? div_s64(sum->trend_us * 100LL, target_us) : 0;
-	s32 output = rules_infer(TABLE_STEER, queue, trend);
-	s32 room = rules_infer(TABLE_ROOM, queue, f->limits.roughness);
-	struct flower_climb *c = &f->climb;
+	s32 output = rules_steer(f->error, sum->trend_us, f->limits.target_us);
+	/* In the round after a train, the queue is the train's. */
+	bool is_fresh = f->climb.boost == BOOST_MAX && !f->phase_rounds &&
+			sum->standing_us < f->limits.target_us / 2;
+	u32 window = f->window;
 
-	f->output = div_s64(output, 100);
+	f->output = output >> RESIDUE_BITS;
 	/* Small corrections go both ways all the time, and are not giving way. */
-	f->state = room > RULE_ALL / 2 ? FLOWER_FILLING : FLOWER_HOLDING;
+	f->state = output >= STEP_UNIT / 100 * OUTPUT_ROOM_PCT || is_fresh ? FLOWER_FILLING :
+									     FLOWER_HOLDING;
 	steer_learn(f);
 
 	/* Paced packets need not fill the whole window, but most of it. */
-	if (output > 0 && s->peak_flight < window / WINDOW_UNIT * 2 / 3)
+	if ((output > 0 || is_fresh) && s->peak_flight < window / WINDOW_UNIT * 2 / 3)
 		return window;
-	step = rules_part(scale(window, target_us, f->model.base_us + target_us), output);
-	/* A step up must not round to nothing. */
-	window = output > 0 ? window + step + 1 : less_or_zero(window, step);
-	c->room = room > 0 ? min_t(u32, c->room + rules_part(ROOM_ROUND, room), ROOM_MOST) :
-			     less_or_zero(c->room, rules_part(c->room, room));
-	if (f->state == FLOWER_FILLING)
-		window = steer_fill(f, window);
-	ceiling = steer_ceiling(f);
-	if (window < ceiling)
+	if (f->state == FLOWER_FILLING) {
+		if (steer_is_far_behind(f))
+			return steer_send_train(f);
+		window = steer_speed_up(f);
+	} else {
+		if (output < STEP_UNIT / 100 * OUTPUT_FULL_PCT)
+			f->climb.boost = 0;
+		if (output > 0)
+			window += scale(steer_plain_step(f), output, STEP_UNIT);
+		else
+			window -= min(window, scale(percent_of(steer_plain_step(f), STEP_DOWN_PCT),
+						    -output, STEP_UNIT));
+	}
+	if (window < steer_ceiling(f))
 		return window;
-	c->pushed = 0;
-	return ceiling;
+	f->climb.pushed = 0;
+	return steer_ceiling(f);
 }
 
 #endif /* FLOWER_STEER_H */

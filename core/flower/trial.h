@@ -19,7 +19,7 @@ static inline bool trial_is_due(struct flower *f)
 {
 	const struct flower_summary *sum = &f->model.summary;
 	struct flower_trial *t = &f->trial;
-	u32 rounds = max_t(u32, WAIT_ROUNDS,
+	u32 rounds = max_t(u32, TRIAL_WAIT_ROUNDS,
 			   TRIAL_WAIT_PACKETS * WINDOW_UNIT / max(f->climb.usual, WINDOW_PAIR));
 	u32 wait_ms = max_t(u32, flower_rounds_ms(f, rounds), TRIAL_WAIT_MS) << t->failures;
 
@@ -74,11 +74,14 @@ static inline void trial_judge(struct flower *f)
 	if ((f->phase_rounds && m->summary.standing_us > f->limits.solo_us) ||
 	    m->base_us + trial_blur_us(m) < f->trial.level_us || f->phase_rounds > TRIAL_ROUNDS) {
 		trial_fail(f);
+		/* An alarm follows.  If it passed for a first one, it would begin another trial. */
+		if (m->summary.low_us > m->base_us + f->limits.alarm_us)
+			f->company.since_ms = 0;
 	} else if (f->phase_rounds >= PUSHED_ROUNDS && m->summary.packets * WINDOW_UNIT >= proof) {
 		f->trial = (struct flower_trial) {};
 		m->top_us = 0;
 		f->company.since_ms = LONG_AGO_MS;
-		f->company.absence_ms = LONG_AGO_MS;
+		f->company.headroom_ms = 0;
 	}
 }
 

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * How flower gives way.  A high delay has many causes, so the cut of TABLE_CUT is quick and
- * cheap to undo, and the round after it tells them apart:
+ * How flower gives way.  A high delay has many causes, so the cut is quick and cheap to
+ * undo, and the round after it tells them apart:
  *
  *	the delay falls, and stays down	a hold, a short burst or a slower link: go on
  *	it does not move		the path may have got longer: try that
- *	it bursts up again, or stays up	someone wants the link: cut on, by TABLE_VERDICT
+ *	it falls, and bursts up again	someone is starting: stay down
+ *	it stays up			someone wants the link: cut on, and leave
  *
- * A flow that has cut nearly all leaves, and watch.h takes over.
  * Each function that returns a window leaves it to the policy to set.
  */
 #ifndef FLOWER_YIELD_H
@@ -18,8 +18,10 @@
 static inline void yield_note_rival(struct flower *f)
 {
 	f->company.since_ms = 0;
-	f->company.was_false_alarm = false;
+	f->company.false_alarms = 0;
 	f->limits.tolerance_us = 0;
+	if (f->company.visit_ms > VISIT_MS && !f->loss.is_policed)
+		f->company.headroom_ms = 0;
 }
 
 static inline u32 yield_leave(struct flower *f)
@@ -27,11 +29,10 @@ static inline u32 yield_leave(struct flower *f)
 	struct flower_company *c = &f->company;
 
 	trial_fail(f);
-	if (flower_buffer_is_shallow(f) && c->visit_ms > WAIT_MS)
+	if (flower_buffer_is_shallow(f) && c->visit_ms > HOLD_MS)
 		c->failed_returns = min(c->failed_returns + 1, BACKOFFS_MAX);
 	yield_note_rival(f);
 	c->calm_ms = 0;
-	c->vain_leaves = min(c->vain_leaves + 1, VAIN_LEAVES);
 	f->trial.level_ms = 0;
 	f->trial.level_rounds = 0;
 	flower_enter(f, PHASE_AWAY, FLOWER_YIELDING);
@@ -52,32 +53,40 @@ static inline void yield_begin_cut(struct flower *f, enum flower_cause cause)
 		.delay_us	= m->sure_us,
 		.peak_us	= model_queue_us(m, m->round.high_us),
 		.cause		= cause,
-		.was_settled	= f->phase_rounds >= PUSHED_ROUNDS,
 	};
 	flower_enter(f, PHASE_CUT, cause == CAUSE_RENEWAL ? FLOWER_HOLDING : FLOWER_YIELDING);
 }
 
-/* Is the alarm of our own making?  A policer drops our packets when we reach its rate. */
+/* Did we overshoot?  Under a ceiling we did not, and at a policer's rate we did. */
 static inline bool yield_we_pushed(const struct flower *f)
 {
-	return f->climb.pushed ||
-	       (f->loss.is_policed && f->window >= percent_of(model_bdp(&f->model), AT_RATE_PCT));
+	u32 bdp = model_bdp(&f->model);
+
+	if (f->loss.is_policed && f->window >= percent_of(bdp, 100 - HEADROOM_PCT / 2))
+		return true;
+	if (f->model.confirmed &&
+	    flower_unqueued(f, f->window, percent_of(f->limits.target_us, PUSHED_TARGET_PCT)) > bdp)
+		return true;
+	return f->climb.pushed &&
+	       !(f->company.headroom_ms && f->window >= percent_of(bdp, HEADROOM_SHARE_PCT));
 }
 
 static inline u32 yield_alarm(struct flower *f, enum flower_cause cause)
 {
+	u32 base_us = min_t(u32, f->model.base_us, TARGET_FULL_BASE_US);
 	struct flower_company *c = &f->company;
 
 	if (!flower_remembers_rival(f)) {
 		c->visit_ms = 0;
 		c->failed_returns = 0;
+		c->noise_us = f->model.noise.mean_us;
 		if (!f->trial.old_base_us && !f->climb.pushed)
 			f->trial.failures = 0;
 	}
-	/* What a trial took for the path was someone's queue, or there is nothing left to cut. */
-	if (f->trial.old_base_us || f->window <= WINDOW_PAIR)
+	/* What the trial took for the path was someone's queue. */
+	if (f->trial.old_base_us)
 		return yield_leave(f);
-	/* A rival that has driven us off before loses packets to any climb of ours. */
+	/* A rival that has driven us off before loses packets to any overshoot of ours. */
 	if (flower_is_wary(f) && (c->failed_returns || !yield_we_pushed(f)))
 		return yield_leave(f);
 	if (yield_we_pushed(f)) {
@@ -87,7 +96,8 @@ static inline u32 yield_alarm(struct flower *f, enum flower_cause cause)
 	if (flower_buffer_is_shallow(f))
 		yield_note_rival(f);
 	yield_begin_cut(f, cause);
-	return rules_part(f->window, rules_infer(TABLE_CUT, f->limits.roughness, f->model.base_us));
+	return percent_of(f->window,
+			  blend(CUT_SHORT_PCT, CUT_LONG_PCT, base_us, TARGET_FULL_BASE_US));
 }
 
 /*
@@ -112,10 +122,10 @@ static inline u32 yield_renew(struct flower *f)
 	const struct flower_model *m = &f->model;
 
 	f->climb.renewed = f->window;
-	/* A cut of less than a packet shows nothing, so only a trial can tell. */
-	if (flower_is_built(WITH_TRIAL) && f->window < WINDOW_UNIT && f->phase_rounds == U8_MAX) {
+	/* A cut of less than a packet shows nothing, so in the end only a trial can tell. */
+	if (f->phase_rounds == U8_MAX && f->window < WINDOW_UNIT && flower_is_built(WITH_TRIAL)) {
 		trial_begin(f, m->summary.low_us);
-		steer_begin(f, ROOM_MOST);
+		steer_begin(f, BOOST_MAX);
 		return f->window;
 	}
 	yield_begin_cut(f, CAUSE_RENEWAL);
@@ -142,14 +152,14 @@ static inline u32 yield_end_drain(struct flower *f)
 	u32 target_us = f->limits.target_us, flight;
 	struct flower_cut *cut = &f->cut;
 
-	flight = scale(m->summary.packets * WINDOW_UNIT, STRETCH_UNIT, STRETCH_UNIT + m->stretch);
+	flight = scale(m->summary.packets * WINDOW_UNIT, STRETCH_UNIT,
+		       STRETCH_UNIT + m->stretch);
 	flight = min(max(flight, WINDOW_UNIT), cut->window_before);
 	/* Restore most of the target's queue as well, and leave the rest to steering. */
 	cut->resume = min(scale(flight, m->base_us + target_us * 3 / 4,
 				max(cut->delay_us, m->base_us)), cut->window_before);
 	/* A policer's bucket makes the link look faster than it is, but now the bucket is empty. */
-	if (f->loss.is_policed && cut->cause == CAUSE_OWN && cut->was_settled &&
-	    !flower_remembers_rival(f))
+	if (f->loss.is_policed && cut->cause == CAUSE_OWN && !flower_remembers_rival(f))
 		model_bound_rate(&f->model, cut->resume);
 	cut->peak_us = max(cut->peak_us, model_queue_us(m, m->round.high_us));
 	flower_enter(f, PHASE_CHECK, f->state);
@@ -168,10 +178,23 @@ static inline bool yield_delay_stayed(const struct flower *f)
 	/* The repairs of an overshoot keep a queue level too. */
 	if (f->cut.cause == CAUSE_OWN || (f->cut.cause != CAUSE_RENEWAL && f->trial.failures))
 		return false;
-	return flower_is_built(WITH_TRIAL) && !f->phase_rounds && !f->model.round.marked &&
+	return flower_is_built(WITH_TRIAL) && !f->phase_rounds &&
 	       sum->standing_us > f->limits.solo_us / 2 &&
 	       distance(sum->low_us, f->cut.delay_us) <=
 	       min(cut_us, sum->standing_us) / UNMOVED_PARTS;
+}
+
+/* The least burst that shows someone else.  A sender that is starting doubles its bursts. */
+static inline u32 yield_telling_burst_us(const struct flower *f)
+{
+	const struct flower_model *m = &f->model;
+	u32 burst_us = percent_of(f->limits.solo_us, BURST_TARGET_PCT) + 2 * model_packet_us(m) +
+		       percent_of(m->noise.mean_us, BURST_NOISE_PCT);
+
+	if (f->cut.proved)
+		return burst_us;
+	return max(burst_us, percent_of(less_or_zero(f->cut.peak_us, f->limits.solo_us),
+					BURST_GROWTH_PCT));
 }
 
 /* Whoever was there has gone: climb back to where we were. */
@@ -179,75 +202,137 @@ static inline u32 yield_come_back(struct flower *f)
 {
 	const struct flower_cut *cut = &f->cut;
 
-	steer_begin(f, ROOM_MOST);
+	steer_begin(f, BOOST_MAX);
 	f->climb.wall = flower_unqueued(f, yield_is_ours(f) ? cut->resume : cut->window_before,
 					f->limits.target_us);
-	if (!yield_is_ours(f))
-		f->company.absence_ms = 0;
+	if (!yield_is_ours(f) && !f->loss.buffer_us &&
+	    cut->window_before >= percent_of(model_bdp(&f->model), HEADROOM_SHARE_PCT))
+		f->company.headroom_ms = HEADROOM_MS;
 	return f->window;
 }
 
-/* Nobody was there: undo the cut.  The second time, learn how far this path's delay jumps. */
+/* Nobody was there: undo the cut, and learn how far this path's delay jumps. */
 static inline u32 yield_resume(struct flower *f)
 {
+	struct flower_company *c = &f->company;
 	const struct flower_cut *cut = &f->cut;
-	/* A stall or a fade measures the link as slower than it will be. */
-	s32 least = cut->cause == CAUSE_RENEWAL ? RULE_ALL :
-		    rules_infer(TABLE_RESUME, f->limits.roughness, f->model.base_us);
-	u32 window = max(cut->resume, rules_part(cut->window_before, least));
+	u32 window = cut->cause == CAUSE_RENEWAL ? cut->window_before : cut->resume;
 
+	if (!yield_is_ours(f))
+		window = max(window, percent_of(cut->window_before, RESUME_LEAST_PCT));
 	if (flower_is_built(WITH_TOLERANCE) && cut->cause == CAUSE_BURST && !f->loss.buffer_us) {
-		if (f->company.was_false_alarm)
+		c->false_alarms = min(c->false_alarms + 1, FALSE_ALARMS);
+		if (c->false_alarms == FALSE_ALARMS) {
 			f->limits.tolerance_us = percent_of(cut->peak_us, TOLERANCE_PCT);
-		f->company.was_false_alarm = true;
+			c->headroom_ms = 0;
+		}
 	}
-	f->climb.wall = flower_unqueued(f, window, f->limits.target_us);
-	steer_begin(f, 0);
+	/* Among people it is their burst that made the link look slow. */
+	f->climb.wall = flower_unqueued(f, c->headroom_ms && !yield_is_ours(f) ?
+					cut->window_before : window, f->limits.target_us);
+	steer_begin(f, window < f->climb.wall ? BOOST_MAX : 0);
 	return window;
-}
-
-/* The queue that never drained, less @blur_us.  A mark is the link's own word for a long one. */
-static inline s32 yield_valley(const struct flower *f, u32 blur_us)
-{
-	if (f->model.round.marked)
-		return S32_MAX;
-	return rules_input(less_or_zero(f->model.summary.standing_us, blur_us),
-			   f->limits.target_us);
-}
-
-/* The highest burst, by what a lone flow would make.  After a cut of our own, any may be ours. */
-static inline s32 yield_peak(const struct flower *f)
-{
-	const struct flower_model *m = &f->model;
-
-	if (!flower_is_built(WITH_PEAK) || yield_is_ours(f) || f->phase_rounds >= BURST_ROUNDS)
-		return 0;
-	return rules_input(m->summary.burst_us, f->limits.solo_us + 2 * model_packet_us(m) +
-						BURST_NOISES * m->noise.mean_us);
 }
 
 /* The end of a round whose packets were all sent after the cut. */
 static inline u32 yield_check(struct flower *f)
 {
-	s32 valley = yield_valley(f, model_packet_us(&f->model));
-	s32 keep = rules_infer(TABLE_VERDICT, valley, yield_peak(f));
+	const struct flower_summary *sum = &f->model.summary;
+	u32 standing_us = percent_of(f->limits.target_us, STANDING_TARGET_PCT) +
+			  model_packet_us(&f->model);
+	u32 burst_us = yield_telling_burst_us(f);
+	/* A mark is the link's own word for a queue, however little delay we see. */
+	bool is_marked = f->model.round.marked;
+	bool is_ours = yield_is_ours(f);
 	struct flower_cut *cut = &f->cut;
 
-	if (yield_delay_stayed(f)) {
-		trial_begin(f, f->model.summary.low_us);
-		steer_begin(f, ROOM_MOST);
+	if (!is_marked && yield_delay_stayed(f)) {
+		trial_begin(f, sum->low_us);
+		steer_begin(f, BOOST_MAX);
 		f->climb.wall = f->climb.usual;
 		return cut->window_before;
 	}
-	if (keep >= RULE_ALL)
-		return cut->proved ? yield_come_back(f) : yield_resume(f);
-	if (valley > 100 && f->window <= max(cut->window_before / LEAVE_PARTS, WINDOW_PAIR))
+
+	/* With nothing left to cut, a queue that is let pass must not be the next alarm too. */
+	if (cut->window_before <= WINDOW_PAIR)
+		standing_us = min(standing_us, f->limits.alarm_us);
+	cut->standing_rounds = is_marked || sum->standing_us > standing_us ?
+			       cut->standing_rounds + 1 : 0;
+	if (cut->standing_rounds > STANDING_ROUNDS ||
+	    (cut->standing_rounds && f->window <= WINDOW_PAIR))
 		return yield_leave(f);
-	cut->proved = true;
-	f->state = FLOWER_YIELDING;
-	if (!yield_is_ours(f))
+	if (cut->standing_rounds ||
+	    (!is_ours && sum->burst_us > burst_us && f->phase_rounds < BURST_ROUNDS)) {
+		cut->proved = true;
+		f->state = FLOWER_YIELDING;
+		if (!is_ours)
+			yield_note_rival(f);
+		return percent_of(f->window,
+				  rules_keep_percent(rules_fuzzify(sum->standing_us, standing_us),
+						     rules_fuzzify(sum->burst_us, burst_us)));
+	}
+
+	if (!is_ours && f->company.since_ms < QUIET_MS)
+		return f->window;
+	if (cut->proved || (!is_ours && f->company.since_ms < CAUTION_MS))
+		return yield_come_back(f);
+	return yield_resume(f);
+}
+
+/*
+ * Other flowers keep a steady queue, within our target.  A rival's is higher or,
+ * where an AQM cuts it short, keeps climbing out of a valley.
+ */
+static inline bool yield_sees_rival(const struct flower *f)
+{
+	const struct flower_model *m = &f->model;
+	u32 calm_us = peak_valley_lowest_us(&m->peaks) + f->limits.solo_us;
+
+	return m->round.marked ||
+	       m->summary.standing_us > min(calm_us, f->limits.target_us) + m->noise.mean_us;
+}
+
+static inline u32 yield_hold_ms(const struct flower *f)
+{
+	u32 hold_ms = min(f->company.visit_ms / HOLD_VISIT_PARTS,
+			  max_t(u32, flower_rounds_ms(f, HOLD_ROUNDS), HOLD_MS));
+
+	return clamp_t(u32, hold_ms << f->company.failed_returns, hold_ms,
+		       max_t(u32, hold_ms, HOLD_MAX_MS));
+}
+
+/* A round of keeping watch. */
+static inline u32 yield_watch(struct flower *f)
+{
+	u32 elapsed_ms = f->model.summary.elapsed_ms;
+	u32 fade_ms = f->model.noise.mean_us >= FADE_NOISE_US ? FADE_MS : 0;
+	struct flower_company *c = &f->company;
+
+	c->away_ms = aged_ms(c->away_ms, elapsed_ms);
+	if (yield_sees_rival(f)) {
+		/* Noise passes the mark now and then, but so does a rival that is being dropped. */
+		c->calm_ms = f->loss.buffer_us ? 0 : less_or_zero(c->calm_ms, elapsed_ms);
 		yield_note_rival(f);
-	return rules_part(f->window, keep);
+		if (!f->model.round.marked && trial_is_due(f) && !c->is_held) {
+			trial_begin(f, min(f->trial.level_us, f->model.summary.low_us));
+			return steer_send_train(f);
+		}
+	} else {
+		c->calm_ms = aged_ms(c->calm_ms, elapsed_ms);
+	}
+	if (c->calm_ms <= yield_hold_ms(f) || c->is_held)
+		return f->window - min(f->window / 2, scale(f->window, elapsed_ms, fade_ms));
+
+	/* The wait must not make us forget the rival. */
+	if (c->failed_returns)
+		c->since_ms = 0;
+	/* If all of a crowd sent trains and climbed, they would drive each other off again. */
+	if (flower_crowd(f) <= CROWD_FLOWS || c->away_ms >= VISIT_MS || !f->model.packet_ns)
+		return steer_send_train(f);
+	steer_begin(f, 0);
+	f->climb.wall = 0;
+	/* From the floor, with seconds between its rounds, the climb would take a minute. */
+	return max(f->window, model_bdp(&f->model) / CROWD_MOST_FLOWS);
 }
 
 #endif /* FLOWER_YIELD_H */

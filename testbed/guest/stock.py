@@ -24,6 +24,7 @@ KEPT_MODULES = (
     "net/netfilter/nf_conntrack_netlink.*",
     "net/netfilter/nf_flow_table*",
     "net/netfilter/nft_*",
+    "net/ipv[46]/netfilter/nft_*",
     "net/9p/9pnet_virtio.*",
     "net/8021q/8021q.*",
     "net/bridge/bridge.*",

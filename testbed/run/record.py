@@ -89,17 +89,7 @@ def capacity(scenario: Scenario, duration_s: float) -> dict[str, dict[str, list[
     return found
 
 
-def planned(scenario: Scenario, duration_s: float) -> dict[str, Any]:
-    """The part of a result that no controller changes."""
-    return {
-        "link": asdict(scenario.link),
-        "capacity": capacity(scenario, duration_s),
-        "measures": [asdict(measure) for measure in scenario.measures],
-    }
-
-
-def read(folder: Path, scenario: Scenario, plan: dict[str, Any] | None = None) -> dict[str, Any]:
-    """`plan` is what planned() gives, if the caller has it."""
+def read(folder: Path, scenario: Scenario) -> dict[str, Any]:
     rows = read_log(folder / "log")
     traces, lost = read_trace(folder / "trace", to_seconds(rows["start", ""][0][0]))
 
@@ -123,7 +113,9 @@ def read(folder: Path, scenario: Scenario, plan: dict[str, Any] | None = None) -
         "kernel": (folder / "release").read_text().strip(),
         "parameters": read_parameters(folder / "parameters"),
         "duration_s": duration_s,
-        **(plan or planned(scenario, duration_s)),
+        "link": asdict(scenario.link),
+        "capacity": capacity(scenario, duration_s),
+        "measures": [asdict(measure) for measure in scenario.measures],
         "flows": flows,
         "queues": {
             direction: series(samples, QUEUE_COLUMNS)

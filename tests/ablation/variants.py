@@ -10,8 +10,6 @@ CONSTANTS = ROOT / "core/flower/constants.h"
 # "radio-loss" is the switch WITH_RADIO_LOSS of that file.
 VARIANTS = {
     "fuzzy": ["hosts-3-late-geo"],
-    "trend": ["hosts-3-late-land"],
-    "peak": ["people-busy-web-geo"],
     "detector": ["yield-reno-geo-shallow"],
     "one-way": ["rough-reverse-full-geo"],
     "train": ["idle-dsl-1m-bloated"],
@@ -21,7 +19,7 @@ VARIANTS = {
     "share": ["hosts-3-late-land"],
     "tolerance": ["rough-repairs-geo"],
     "headroom": ["people-light-web-geo"],
-    "trial": ["rough-route-geo", "creeping-route"],
+    "trial": ["rough-route-geo"],
     "renewal": ["creeping-route"],
     "radio-loss": ["rough-loss-geo"],
     "wariness": ["aqm-codel-land"],

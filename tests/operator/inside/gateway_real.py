@@ -3,6 +3,7 @@
 
 import contextlib
 import functools
+import json
 import shutil
 import subprocess
 import time
@@ -54,9 +55,17 @@ def started(script):
 def all_three(megabytes):
     """The block runs once each has moved some data."""
     hosts().take_photos(megabytes)
-    with started(RSYNC) as rsync, started(CURL) as curl, started(" ".join(RCLONE)) as rclone:
-        wait_for(lambda: len(rows := report()["sockets"]) >= 3 and sum(map(is_busy, rows)) >= 3)
-        yield rsync, curl, rclone
+    # rclone takes longest to start.
+    with started(" ".join(RCLONE)) as rclone:
+        wait_for(lambda: any(map(is_busy, report()["sockets"])), 120)
+        with started(RSYNC) as rsync, started(CURL) as curl:
+            wait_for(lambda: sum(map(is_busy, report()["sockets"])) >= 3, 60)
+            yield rsync, curl, rclone
+
+
+def figures():
+    """The service keeps them in its own /run."""
+    return json.loads(router().shell("sudo flowerctl status --json"))["gateway"]
 
 
 def is_busy(row):
@@ -70,27 +79,27 @@ def assert_arrived(programs):
 
 def check_the_service_starts_by_the_guide():
     router().shell(recipes("A gateway")[1].replace("10.0.9.1", "10.0.1.1"))
-    wait_for(lambda: report()["gateway"], 120)
+    wait_for(figures, 120)
 
 
 def check_transfers_outlast_a_blackout():
-    with all_three(1.5) as programs:
+    with all_three(3) as programs:
         run("ip", "-n", "far", "route", "add", "blackhole", f"{ADDRESS}/32")
         time.sleep(15)
         run("ip", "-n", "far", "route", "delete", "blackhole", f"{ADDRESS}/32")
         assert_arrived(programs)
-    assert report()["gateway"]["passed"] == 0
+    assert figures()["passed"] == 0
 
 
 def check_a_kill_cuts_no_transfer_short_silently():
     """rclone tries again by itself."""
-    with all_three(2) as (rsync, curl, rclone):
+    with all_three(3) as (rsync, curl, rclone):
         router().shell("sudo systemctl kill --signal=KILL --kill-whom=main flower-gateway")
         assert rsync.wait(60) and "reset" in rsync.stdout.read()
         assert curl.wait(60) and "reset" in curl.stdout.read()
         with started(RSYNC) as rsync, started(CURL) as curl:
             assert_arrived((rsync, curl, rclone))
-    wait_for(lambda: report()["gateway"], 60)
+    wait_for(figures, 60)
 
 
 def check_an_upload_outlasts_another_hosts():
@@ -107,16 +116,15 @@ def check_an_upload_outlasts_another_hosts():
 
 def check_the_doctor_finds_flow_offload():
     def problems():
-        return [
-            each for each in doctor(prefix=ROUTER) if each["check"] == "gateway" and each["fix"]
-        ]
+        found = doctor(prefix=router().as_root)
+        return [each for each in found if each["check"] == "gateway" and each["fix"]]
 
     assert not problems()
-    table = "table inet fast { flowtable all { hook ingress priority 0; devices = { wan }; }; }"
+    table = "table inet fast { flowtable lane { hook ingress priority 0; devices = { wan }; }; }"
     run(*ROUTER, "nft", table)
     (problem,) = problems()
     run(*ROUTER, "nft", "delete table inet fast")
-    assert "flowtable 'all'" in problem["finding"]
+    assert "flowtable 'lane'" in problem["finding"]
 
 
 def check_beside_firewalld():
@@ -126,8 +134,8 @@ def check_beside_firewalld():
         sudo systemctl start firewalld
         sudo firewall-cmd --state
     """)
-    before = report()["gateway"]["relayed"]
-    assert error_of(port=80, timeout=5) and report()["gateway"]["relayed"] == before
+    before = figures()["relayed"]
+    assert error_of(port=80, timeout=5) and figures()["relayed"] == before
     router().shell("""
         sudo firewall-cmd --permanent --new-policy out
         sudo firewall-cmd --permanent --policy out --add-ingress-zone internal
@@ -137,7 +145,7 @@ def check_beside_firewalld():
     """)
     hosts().take_photos(0.3)
     hosts().shell(CURL)
-    assert report()["gateway"]["relayed"] == before + 1
+    assert figures()["relayed"] == before + 1
 
 
 def check_it_stops_without_a_trace():
