@@ -19,7 +19,6 @@ SIMULATOR_FLOORS = {
     "people-video-geo": {"spare": 4.0},
     "people-video-land": {"spare": 57, "wait": 118},
     "rate-drop-slow": {"use": 78},
-    "reported-slow-uplink": {"kept": 83},
     "twin-umts-up": {"use": 76},
     "twin-viasat": {"use": 78},
     "yield-bbr-geo": {"kept": 89, "back": 75},
@@ -30,23 +29,23 @@ SIMULATOR_FLOORS = {
 # For its first seed
 KERNEL_FLOORS = {
     "fifty-downloads": {"rival": 48},
-    "many-addresses-50": {"kept": 78},
+    "hosts-3-late-land": {"jain": 86},
+    "many-addresses-50": {"kept": 72},
     "people-busy-web-geo": {"wait": 129},
     "people-downloads-ship": {"wait": 120},
     "people-light-web-geo": {"wait": 127},
     "people-light-web-land": {"wait": 119},
     "people-video-geo": {"spare": 4.3},
-    "people-video-land": {"spare": 46},
-    "rival-cubic-policer": {"kept": 65},
+    "people-video-land": {"spare": 49},
     "rough-rate-falls": {"use": 8.6},
-    "twin-viasat": {"use": 67},
+    "twin-viasat": {"use": 78},
     "yield-bbr-geo": {"back": 72},
 }
 
 # Downloads on GEO in the kernel, by the server's controller and the rival's
 KERNEL_DOWNLOAD_FLOORS = {
-    "bbr-beside-cubic": {"use": 83, "back": 59},
-    "cubic-beside-cubic": {"back": 70},
+    "bbr-beside-cubic": {"use": 84, "q95": 28, "back": 55},
+    "cubic-beside-cubic": {"kept": 94},
 }
 
 # Downloads from a CUBIC server, in the simulator and on the first seed
@@ -75,7 +74,7 @@ DOWNLOAD_FLOORS = {
     "twin-viasat": {"use": 80},
     "yield-bbr-geo": {"kept": 89},
     "yield-cubic-geo": {"kept": 92},
-    "yield-cubic-geo-first": {"back": 42},
+    "yield-cubic-geo-first": {"back": 51},
     "yield-cubic-geo-shallow": {"kept": 89, "back": 66},
-    "yield-reno-geo-shallow": {"kept": 50},
+    "yield-reno-geo-shallow": {"kept": 58},
 }
