@@ -62,7 +62,7 @@ def test_each_table_is_in_one_place_and_filled():
     ]
     assert len({name for _, name, _ in found}) == len(found)
     assert [name for _, name, text in found if not text.strip()] == []
-    assert [name for folder, name, _ in found if folder != "results"] == ["tables"]
+    assert [name for folder, name, _ in found if folder != "results"] == []
 
 
 @each_page

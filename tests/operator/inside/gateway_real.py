@@ -4,6 +4,7 @@
 import contextlib
 import functools
 import json
+import re
 import shutil
 import subprocess
 import time
@@ -95,7 +96,8 @@ def check_a_kill_cuts_no_transfer_short_silently():
     """rclone tries again by itself."""
     with all_three(3) as (rsync, curl, rclone):
         router().shell("sudo systemctl kill --signal=KILL --kill-whom=main flower-gateway")
-        assert rsync.wait(60) and "reset" in rsync.stdout.read()
+        # A write that follows the reset says the latter.
+        assert rsync.wait(60) and re.search("reset|Broken pipe", said := rsync.stdout.read()), said
         assert curl.wait(60) and "reset" in curl.stdout.read()
         with started(RSYNC) as rsync, started(CURL) as curl:
             assert_arrived((rsync, curl, rclone))
@@ -132,7 +134,7 @@ def check_beside_firewalld():
         sudo firewall-offline-cmd --zone=external --add-interface=wan
         sudo firewall-offline-cmd --zone=internal --add-interface=access
         sudo systemctl start firewalld
-        sudo firewall-cmd --state
+        sudo firewall-cmd --state || { sudo journalctl --output=cat --unit firewalld; exit 1; }
     """)
     before = figures()["relayed"]
     assert error_of(port=80, timeout=5) and figures()["relayed"] == before
