@@ -1,9 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Print what flowerctl makes of a text, for test_command_line.py. */
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #include "job/job.h"
+
+bool can_see_bpf(void)
+{
+	return true;
+}
+
+/* For an upload that has data, and has not stalled between two readings a second apart. */
+static void print_limit(int stalled_percent_of_life, int window_change_bytes)
+{
+	struct flow now, before = { .tcp = {
+		.tcpi_busy_time = 100e6, .tcpi_rwnd_limited = stalled_percent_of_life * 1e6,
+		.tcpi_snd_wnd = 60000, .tcpi_notsent_bytes = 16384, .tcpi_snd_mss = 1448,
+	} };
+
+	now = before;
+	now.tcp.tcpi_snd_wnd += window_change_bytes;
+	puts(flow_limit(&before, &now, 1e6)->key);
+}
 
 static int print_tariff(const char *text, const char *day_and_time)
 {
@@ -25,6 +44,8 @@ int main(int argc, char **argv)
 {
 	if (!strcmp(argv[1], "timetable"))
 		return print_tariff(argv[2], argv[3]);
+	if (!strcmp(argv[1], "limit"))
+		print_limit(atoi(argv[2]), atoi(argv[3]));
 	if (!strcmp(argv[1], "rate"))
 		printf("%f\n", parse_rate(argv[2]).bps);
 	if (!strcmp(argv[1], "size"))

@@ -22,7 +22,7 @@ def static_flowerctl():
 
 
 def parser():
-    parts = ("lib/units.c", "lib/text.c", "lib/json.c", "job/timetable.c")
+    parts = ("lib/units.c", "lib/text.c", "lib/json.c", "job/timetable.c", "observe/limit.c")
     sources = [HERE / "parser.c", *(SOURCES / part for part in parts)]
 
     def fill(folder):

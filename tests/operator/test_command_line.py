@@ -288,3 +288,11 @@ def test_it_needs_only_small_libraries():
 def test_the_static_one_needs_none():
     headers = subprocess.check_output(["readelf", "-ld", programs.static_flowerctl()], text=True)
     assert "LOAD" in headers and "INTERP" not in headers and "NEEDED" not in headers
+
+
+@pytest.mark.parametrize(
+    ("stalled_percent", "change_bytes", "word"),
+    [(45, 9000, "receive_window"), (45, -9000, "receive_window"), (45, 0, "link"), (5, 9, "link")],
+)
+def test_a_slow_reader_is_the_limit_also_just_after_a_cut(stalled_percent, change_bytes, word):
+    assert ask("limit", str(stalled_percent), str(change_bytes)) == word

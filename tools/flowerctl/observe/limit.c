@@ -13,6 +13,8 @@
  * stalls, so a small share is enough.
  */
 #define STALLED_SHARE	0.1
+/* Of a flow's whole life.  More than the receiver's buffer takes to grow at the start. */
+#define OFTEN_STALLED_SHARE	0.25
 
 /* The end of struct flower_info's scale: for flower, a queue of three times its target. */
 #define LONG_QUEUE_ERROR	(-10000)
@@ -45,6 +47,16 @@ static bool receive_window_is_full(const struct tcp_info *tcp)
 
 	return tcp->tcpi_notsent_bytes && tcp->tcpi_unacked + 2 < tcp->tcpi_snd_cwnd &&
 	       flight_bytes + 2 * tcp->tcpi_snd_mss > tcp->tcpi_snd_wnd;
+}
+
+/*
+ * After a cut for a false alarm, the flow may send for some seconds just below a slow reader's
+ * rate.  Its window then moves, as the backlog does, whereas that of a reader who keeps up stands.
+ */
+static bool reader_is_behind(const struct tcp_info *old, const struct tcp_info *tcp)
+{
+	return tcp->tcpi_rwnd_limited > OFTEN_STALLED_SHARE * tcp->tcpi_busy_time &&
+	       tcp->tcpi_snd_wnd != old->tcpi_snd_wnd;
 }
 
 /* Nothing waits to be sent, but for the part of a packet that Nagle's rule holds back. */
@@ -89,6 +101,8 @@ const struct limit *flow_limit(const struct flow *before, const struct flow *now
 	/* Both readings may have come just after a write. */
 	if (tcp->tcpi_delivery_rate_app_limited)
 		return &application_limit;
+	if (reader_is_behind(old, tcp))
+		return &receiver_limit;
 
 	return now->sender == FORM_BPF && !now->info.window && !can_see_bpf() ? &unseen_limit :
 										&link_limit;
