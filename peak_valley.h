@@ -62,17 +62,6 @@ static inline u32 peak_valley_newest_us(const struct peak_valley *pv)
 	return delay_unpack(pv->window[PEAK_NEIGHBOURS - 1]);
 }
 
-/* The valley that the latest samples rose from. */
-static inline u32 peak_valley_lowest_us(const struct peak_valley *pv)
-{
-	u16 lowest = U16_MAX;
-	int i;
-
-	for (i = 0; i < PEAK_NEIGHBOURS; i++)
-		lowest = min(lowest, pv->window[i]);
-	return delay_unpack(lowest);
-}
-
 /* qmax, or a higher sample that is too new to have been judged. */
 static inline u32 peak_valley_highest_us(const struct peak_valley *pv)
 {

@@ -33,8 +33,6 @@ APART_VOID(model_sum_up, (struct flower_model *m, const struct flower_sample *s,
 
 APART_VOID(flower_set_limits, (struct flower *f, u32 us, u32 window), (f, us, window), f)
 #define flower_set_limits flower_set_limits_apart
-APART(flower_crowd, (const struct flower *f), (f), f)
-#define flower_crowd flower_crowd_apart
 APART(flower_floor, (const struct flower *f), (f), f)
 #define flower_floor flower_floor_apart
 

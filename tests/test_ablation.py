@@ -7,6 +7,7 @@ import shutil
 from testbed import api
 from testbed.guest import ROOT
 from testbed.guest.errors import run_tool
+from tests.ablation import random_links
 from tests.ablation.page import PAGE, rows, write_table
 from tests.ablation.variants import (
     VARIANTS,
@@ -51,3 +52,8 @@ def test_the_table_has_intervals_and_marks_a_missed_goal(tmp_path):
     write_table(rows(next(iter(VARIANTS)), "bloated", *pair), 2, page)
     assert "Means of 2 runs" in page.read_text()
     assert re.search(r"\| q95 \| [\d.]+ ± [\d.]+ \| [\d.]+ ± [\d.]+\\\* \|", page.read_text())
+
+
+def test_on_random_links_a_mechanism_that_matters_shows():
+    *_, whole, without = random_links.rows(["noise"], 22)["noise"]
+    assert int(without) < int(whole) <= 22

@@ -45,8 +45,6 @@ static inline bool loss_fits_queue(const struct flower *f, u32 clear_us)
 
 	if (clear_us > f->limits.target_us * 3 / 2 + model_packet_us(m))
 		return true;
-	if (f->loss.buffer_us && clear_us > f->loss.buffer_us * 4 / 5)
-		return true;
 	/* Or the queue is at qmax.  This also corrects a buffer that was thought too deep. */
 	return clear_us > f->limits.solo_us / 2 &&
 	       clear_us > peak_valley_highest_us(&m->peaks) * 4 / 5;
@@ -60,10 +58,8 @@ static inline bool loss_judge_few(struct flower *f, u32 queue_us)
 	/* One loss may yet be the radio's: keep room for the least target, and less each time. */
 	u32 room_us = TARGET_BUFFER_PARTS * TARGET_MIN_PACKETS * packet_us;
 	struct flower_loss *l = &f->loss;
-	/* A buffer that seemed to be no deeper than our target was a guess. */
-	u32 empty_us = l->buffer_us <= 2 * f->limits.plain_us ? l->buffer_us / 2 : 0;
 
-	if (f->window >= WATCHFUL_WINDOW && clear_us <= max(packet_us, empty_us)) {
+	if (f->window >= WATCHFUL_WINDOW && clear_us <= packet_us) {
 		l->is_radio = true;
 		l->buffer_us = 0;
 	}

@@ -104,9 +104,6 @@ static inline void policy_end_round(struct flower *f, const struct flower_sample
 	c->visit_ms = aged_ms(c->visit_ms, elapsed_ms);
 	c->headroom_ms = less_or_zero(c->headroom_ms, elapsed_ms);
 	f->loss.thin_ms = less_or_zero(f->loss.thin_ms, elapsed_ms);
-	/* A pause in the watch can outlast the memory of the rival, who is still there. */
-	if (f->phase != PHASE_AWAY && !flower_remembers_rival(f))
-		c->away_ms = 0;
 	if (f->limits.tolerance_us)
 		f->limits.tolerance_us = blend(f->limits.tolerance_us, 0, elapsed_ms, TOLERANCE_MS);
 }

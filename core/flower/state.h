@@ -35,7 +35,6 @@ struct flower_limits {
  * @since_ms: the time since the last sign of one
  * @visit_ms: the time since they came
  * @headroom_ms: for how much longer to leave part of the link free
- * @away_ms: how long we have left the link to them
  * @calm_ms: how long it has since looked free
  * @noise_us: the noise before they came
  * @others: as in struct flower_sample
@@ -49,7 +48,6 @@ struct flower_company {
 	u32	since_ms;
 	u32	visit_ms;
 	u32	headroom_ms;
-	u32	away_ms;
 	u32	calm_ms;
 	u32	noise_us;
 	u32	crowd;
@@ -84,7 +82,6 @@ struct flower_loss {
  * struct flower_climb - for PHASE_STEER
  * @wall: the window that last filled our part of the link; 0 if unknown
  * @usual: the mean window while nobody else was about
- * @usual_ms: for how long that has been measured
  * @renewed: the greatest window since the queue was last drained
  * @boost: rounds in a row that found room, up to BOOST_MAX
  * @pushed: rounds for which a new queue is still of our own making
@@ -92,7 +89,6 @@ struct flower_loss {
 struct flower_climb {
 	u32	wall;
 	u32	usual;
-	u32	usual_ms;
 	u32	renewed;
 	u8	boost;
 	u8	pushed;
@@ -189,10 +185,9 @@ static inline u32 flower_rounds_ms(const struct flower *f, u32 rounds)
 	return rounds * f->model.base_us >> MS_SHIFT;
 }
 
-/* CUBIC takes longer to refill a queue that has dropped its packets. */
 static inline bool flower_remembers_rival(const struct flower *f)
 {
-	u32 memory_ms = flower_rounds_ms(f, f->loss.buffer_us ? 2 * MEMORY_ROUNDS : MEMORY_ROUNDS);
+	u32 memory_ms = flower_rounds_ms(f, MEMORY_ROUNDS);
 
 	return f->company.since_ms < clamp_t(u32, memory_ms, MEMORY_MIN_MS, MEMORY_MAX_MS);
 }
@@ -200,8 +195,7 @@ static inline bool flower_remembers_rival(const struct flower *f)
 static inline bool flower_buffer_is_shallow(const struct flower *f)
 {
 	return flower_is_built(WITH_WARINESS) && f->loss.buffer_us &&
-	       f->loss.buffer_us < min(percent_of(f->model.base_us, SHALLOW_BASE_PCT),
-				       SHALLOW_TARGETS * f->limits.plain_us);
+	       f->loss.buffer_us < percent_of(f->model.base_us, SHALLOW_BASE_PCT);
 }
 
 /* Here a rival would lose packets before we had looked twice. */
@@ -298,26 +292,11 @@ static inline u32 flower_alarming_us(const struct flower *f)
 	       max(f->limits.alarm_us, f->climb.pushed ? 0 : f->limits.tolerance_us);
 }
 
-/*
- * About how many flows like us share the link.  Those of other hosts show only in our usual
- * share.  That is unknown if a rival drove us off first, and a policer has no queue to hold.
- */
-static inline u32 flower_crowd(const struct flower *f)
-{
-	u32 known = f->company.crowd + 1;
-
-	if (!flower_is_built(WITH_CROWD) || !f->model.packet_ns ||
-	    (f->loss.is_policed && f->model.has_bucket) ||
-	    (f->climb.usual_ms < USUAL_MS && f->company.away_ms >= VISIT_MS))
-		return known;
-	return max(model_bdp(&f->model) / max(f->climb.usual, 1U), known);
-}
-
 /* The least window: the floors of a crowd must not add up. */
 static inline u32 flower_floor(const struct flower *f)
 {
 	const struct flower_model *m = &f->model;
-	u32 pause_us = clamp_t(u32, scale(WATCH_PAUSE_US, flower_crowd(f), CROWD_FLOWS),
+	u32 pause_us = clamp_t(u32, scale(WATCH_PAUSE_US, f->company.crowd + 1, CROWD_FLOWS),
 			       WATCH_PAUSE_US, PAUSE_MAX_US);
 	u32 least = scale(WINDOW_PAIR, m->base_us, m->base_us + pause_us);
 

@@ -30,14 +30,13 @@ static inline u32 steer_send_train(struct flower *f)
 	return clamp_t(u32, pairs, TRAIN_LEAD, TRAIN_PACKETS / 2) * WINDOW_PAIR;
 }
 
-/* Make up for two rounds without growth; for one only, if others hold a queue. */
+/* Make up for two rounds without growth. */
 static inline u32 steer_after_train(struct flower *f)
 {
 	const struct flower_model *m = &f->model;
-	u32 most = f->window * (m->summary.standing_us > f->limits.target_us / 4 ? 2 : 4);
 	u32 bdp = model_bdp(m);
 	u32 window = clamp_t(u32, m->packet_ns ? bdp / CLIMB_BDP_PARTS : 2 * f->window, f->window,
-			     most);
+			     4 * f->window);
 
 	/* A train that could not be timed, and overflowed the buffer, was too much already. */
 	if (!m->packet_ns && f->loss.buffer_us)
@@ -79,7 +78,7 @@ static inline u32 steer_largest_step(const struct flower *f, u32 boost)
 	return min(step, window);
 }
 
-/* Where the link is expected to be full; 0 if nowhere.  On a noisy link a train says little. */
+/* Where the link is expected to be full; 0 if nowhere. */
 static inline u32 steer_full_window(const struct flower *f)
 {
 	const struct flower_model *m = &f->model;
@@ -87,7 +86,7 @@ static inline u32 steer_full_window(const struct flower *f)
 
 	if (f->window < wall && (wall < bdp || !m->confirmed))
 		return wall;
-	return m->packet_ns && (m->confirmed || m->noise.mean_us <= model_packet_us(m)) ? bdp : 0;
+	return m->packet_ns ? bdp : 0;
 }
 
 /* Room behind a queue, or on a link that we should fill, may last only as long as a cut. */
@@ -107,7 +106,7 @@ static inline u32 steer_speed_up(struct flower *f)
 
 	c->boost = min(c->boost + 1, BOOST_MAX);
 	/* A flow that pauses between its packets has too few rounds to be patient. */
-	if (window < WINDOW_UNIT && flower_crowd(f) <= CROWD_FLOWS)
+	if (window < WINDOW_UNIT && f->company.crowd < CROWD_FLOWS)
 		return 2 * window;
 	if (boost < BOOST_STEP && steer_may_be_in_a_cut(f))
 		return window;
@@ -126,11 +125,10 @@ static inline u32 steer_speed_up(struct flower *f)
 	return full;
 }
 
-/* Where a wary flow's own members take turns, they would keep it wary if it kept a queue. */
+/* A wary flow would take its own queue for the rival, and leave again and again. */
 static inline bool steer_keeps_no_queue(const struct flower *f)
 {
-	return (f->loss.thin_ms && f->loss.buffer_us) || f->company.is_counted ||
-	       (f->company.others && flower_is_wary(f));
+	return (f->loss.thin_ms && f->loss.buffer_us) || f->company.is_counted || flower_is_wary(f);
 }
 
 /* While people are about, behind a policer or in a thin buffer, part of the link stays free. */
@@ -140,8 +138,7 @@ static inline u32 steer_ceiling(const struct flower *f)
 
 	if (!m->packet_ns)
 		return WINDOW_MAX;
-	if (flower_is_built(WITH_HEADROOM) && f->company.headroom_ms &&
-	    (f->loss.is_policed || model_bdp(m) > HEADROOM_PACKETS * WINDOW_UNIT))
+	if (flower_is_built(WITH_HEADROOM) && f->company.headroom_ms)
 		return percent_of(model_bdp(m), 100 - HEADROOM_PCT);
 	return steer_keeps_no_queue(f) ? percent_of(model_bdp(m), NO_QUEUE_PCT) : WINDOW_MAX;
 }
@@ -158,30 +155,13 @@ static inline void steer_learn(struct flower *f)
 	if (high_us > l->alarm_us && !c->pushed)
 		l->tolerance_us = clamp_t(u32, percent_of(high_us, TOLERANCE_PCT), l->tolerance_us,
 					  min(most_us, DELAY_MAX_US));
-	/* Whoever fills the link for good is no page. */
-	if (f->company.headroom_ms && !f->loss.is_policed &&
-	    m->summary.standing_us > l->solo_us / 2 &&
-	    f->window < percent_of(model_bdp(m), HEADROOM_SHARE_PCT))
-		f->company.headroom_ms -= f->company.headroom_ms / 4;
-	if (f->trial.old_base_us) {
+	if (f->trial.old_base_us)
 		trial_judge(f);
-	} else if (f->state == FLOWER_HOLDING && !flower_remembers_rival(f)) {
+	else if (f->state == FLOWER_HOLDING && !flower_remembers_rival(f))
 		c->usual = blend(c->usual, f->window, m->summary.elapsed_ms, USUAL_MS);
-		c->usual_ms = aged_ms(c->usual_ms, m->summary.elapsed_ms);
-	}
 	c->renewed = max(c->renewed, f->window);
 	if (c->pushed)
 		c->pushed--;
-}
-
-/* Steps of a few packets take too long to fill a large link that has kept having room. */
-static inline bool steer_is_far_behind(const struct flower *f)
-{
-	u32 bdp = model_bdp(&f->model);
-
-	return f->climb.boost == BOOST_TRAIN && !f->trial.old_base_us &&
-	       f->window < min_t(u32, TRAIN_PACKETS * WINDOW_UNIT, bdp / TRAIN_BDP_PARTS / 2) &&
-	       f->climb.usual > bdp / CROWD_FLOWS;
 }
 
 static inline u32 steer_round(struct flower *f, const struct flower_sample *s)
@@ -203,8 +183,6 @@ static inline u32 steer_round(struct flower *f, const struct flower_sample *s)
 	if ((output > 0 || is_fresh) && s->peak_flight < window / WINDOW_UNIT * 2 / 3)
 		return window;
 	if (f->state == FLOWER_FILLING) {
-		if (steer_is_far_behind(f))
-			return steer_send_train(f);
 		window = steer_speed_up(f);
 	} else {
 		if (output < STEP_UNIT / 100 * OUTPUT_FULL_PCT)

@@ -68,12 +68,10 @@ static inline bool train_is_timed(const struct flower_train *t)
 	return flower_is_built(WITH_TRAIN) && t->packets >= (t->was_cut ? 1 : 2);
 }
 
-/* Jitter can bunch a whole train up, so believe only so much of a change from @old_ns. */
+/* Jitter can bunch a whole train up, so one can only halve the time per packet, @old_ns. */
 static inline u32 train_packet_ns(const struct flower_train *t, u32 old_ns)
 {
-	u64 most_ns = old_ns ? min_t(u64, (u64)TRAIN_SLOWDOWN * old_ns, S32_MAX) : S32_MAX;
-
-	return clamp_t(u64, div_u64((u64)t->span_us * MILLI, t->packets), old_ns / 2, most_ns);
+	return clamp_t(u64, div_u64((u64)t->span_us * MILLI, t->packets), old_ns / 2, S32_MAX);
 }
 
 #endif /* FLOWER_TRAIN_H */

@@ -20,8 +20,6 @@ static inline void yield_note_rival(struct flower *f)
 	f->company.since_ms = 0;
 	f->company.false_alarms = 0;
 	f->limits.tolerance_us = 0;
-	if (f->company.visit_ms > VISIT_MS && !f->loss.is_policed)
-		f->company.headroom_ms = 0;
 }
 
 static inline u32 yield_leave(struct flower *f)
@@ -57,18 +55,13 @@ static inline void yield_begin_cut(struct flower *f, enum flower_cause cause)
 	flower_enter(f, PHASE_CUT, cause == CAUSE_RENEWAL ? FLOWER_HOLDING : FLOWER_YIELDING);
 }
 
-/* Did we overshoot?  Under a ceiling we did not, and at a policer's rate we did. */
+/* Did we overshoot? */
 static inline bool yield_we_pushed(const struct flower *f)
 {
-	u32 bdp = model_bdp(&f->model);
+	u32 queue_us = percent_of(f->limits.target_us, PUSHED_TARGET_PCT);
 
-	if (f->loss.is_policed && f->window >= percent_of(bdp, 100 - HEADROOM_PCT / 2))
-		return true;
-	if (f->model.confirmed &&
-	    flower_unqueued(f, f->window, percent_of(f->limits.target_us, PUSHED_TARGET_PCT)) > bdp)
-		return true;
-	return f->climb.pushed &&
-	       !(f->company.headroom_ms && f->window >= percent_of(bdp, HEADROOM_SHARE_PCT));
+	return f->climb.pushed || (f->model.confirmed &&
+				   flower_unqueued(f, f->window, queue_us) > model_bdp(&f->model));
 }
 
 static inline u32 yield_alarm(struct flower *f, enum flower_cause cause)
@@ -133,16 +126,11 @@ static inline u32 yield_renew(struct flower *f)
 			       model_window(m, 2 * m->summary.standing_us + 2 * m->noise.mean_us));
 }
 
-/* A sample of a packet from before the cut.  After an overshoot it says how far to cut. */
+/* A sample of a packet from before the cut. */
 static inline u32 yield_drain(struct flower *f)
 {
-	const struct flower_model *m = &f->model;
-
-	f->cut.delay_us = m->sure_us;
-	if (!yield_is_ours(f))
-		return f->window;
-	return min(f->window, flower_unqueued(f, f->cut.window_before,
-					      less_or_zero(m->sure_us, m->base_us)));
+	f->cut.delay_us = f->model.sure_us;
+	return f->window;
 }
 
 /* The last of them is back, so we know how many were in flight and how long they took. */
@@ -158,9 +146,6 @@ static inline u32 yield_end_drain(struct flower *f)
 	/* Restore most of the target's queue as well, and leave the rest to steering. */
 	cut->resume = min(scale(flight, m->base_us + target_us * 3 / 4,
 				max(cut->delay_us, m->base_us)), cut->window_before);
-	/* A policer's bucket makes the link look faster than it is, but now the bucket is empty. */
-	if (f->loss.is_policed && cut->cause == CAUSE_OWN && !flower_remembers_rival(f))
-		model_bound_rate(&f->model, cut->resume);
 	cut->peak_us = max(cut->peak_us, model_queue_us(m, m->round.high_us));
 	flower_enter(f, PHASE_CHECK, f->state);
 	return min(f->window, max(flower_unqueued(f, cut->resume, target_us),
@@ -184,17 +169,11 @@ static inline bool yield_delay_stayed(const struct flower *f)
 	       min(cut_us, sum->standing_us) / UNMOVED_PARTS;
 }
 
-/* The least burst that shows someone else.  A sender that is starting doubles its bursts. */
+/* The least burst that shows someone else. */
 static inline u32 yield_telling_burst_us(const struct flower *f)
 {
-	const struct flower_model *m = &f->model;
-	u32 burst_us = percent_of(f->limits.solo_us, BURST_TARGET_PCT) + 2 * model_packet_us(m) +
-		       percent_of(m->noise.mean_us, BURST_NOISE_PCT);
-
-	if (f->cut.proved)
-		return burst_us;
-	return max(burst_us, percent_of(less_or_zero(f->cut.peak_us, f->limits.solo_us),
-					BURST_GROWTH_PCT));
+	return percent_of(f->limits.solo_us, BURST_TARGET_PCT) + 2 * model_packet_us(&f->model) +
+	       percent_of(f->model.noise.mean_us, BURST_NOISE_PCT);
 }
 
 /* Whoever was there has gone: climb back to where we were. */
@@ -218,19 +197,13 @@ static inline u32 yield_resume(struct flower *f)
 	const struct flower_cut *cut = &f->cut;
 	u32 window = cut->cause == CAUSE_RENEWAL ? cut->window_before : cut->resume;
 
-	if (!yield_is_ours(f))
-		window = max(window, percent_of(cut->window_before, RESUME_LEAST_PCT));
 	if (flower_is_built(WITH_TOLERANCE) && cut->cause == CAUSE_BURST && !f->loss.buffer_us) {
 		c->false_alarms = min(c->false_alarms + 1, FALSE_ALARMS);
-		if (c->false_alarms == FALSE_ALARMS) {
+		if (c->false_alarms == FALSE_ALARMS)
 			f->limits.tolerance_us = percent_of(cut->peak_us, TOLERANCE_PCT);
-			c->headroom_ms = 0;
-		}
 	}
-	/* Among people it is their burst that made the link look slow. */
-	f->climb.wall = flower_unqueued(f, c->headroom_ms && !yield_is_ours(f) ?
-					cut->window_before : window, f->limits.target_us);
-	steer_begin(f, window < f->climb.wall ? BOOST_MAX : 0);
+	f->climb.wall = flower_unqueued(f, window, f->limits.target_us);
+	steer_begin(f, 0);
 	return window;
 }
 
@@ -267,9 +240,7 @@ static inline u32 yield_check(struct flower *f)
 		f->state = FLOWER_YIELDING;
 		if (!is_ours)
 			yield_note_rival(f);
-		return percent_of(f->window,
-				  rules_keep_percent(rules_fuzzify(sum->standing_us, standing_us),
-						     rules_fuzzify(sum->burst_us, burst_us)));
+		return percent_of(f->window, cut->standing_rounds ? CUT_QUEUE_PCT : CUT_BURST_PCT);
 	}
 
 	if (!is_ours && f->company.since_ms < QUIET_MS)
@@ -279,23 +250,17 @@ static inline u32 yield_check(struct flower *f)
 	return yield_resume(f);
 }
 
-/*
- * Other flowers keep a steady queue, within our target.  A rival's is higher or,
- * where an AQM cuts it short, keeps climbing out of a valley.
- */
+/* Other flowers keep a queue within our target, and a rival's is higher. */
 static inline bool yield_sees_rival(const struct flower *f)
 {
 	const struct flower_model *m = &f->model;
-	u32 calm_us = peak_valley_lowest_us(&m->peaks) + f->limits.solo_us;
 
-	return m->round.marked ||
-	       m->summary.standing_us > min(calm_us, f->limits.target_us) + m->noise.mean_us;
+	return m->round.marked || m->summary.standing_us > f->limits.target_us + m->noise.mean_us;
 }
 
 static inline u32 yield_hold_ms(const struct flower *f)
 {
-	u32 hold_ms = min(f->company.visit_ms / HOLD_VISIT_PARTS,
-			  max_t(u32, flower_rounds_ms(f, HOLD_ROUNDS), HOLD_MS));
+	u32 hold_ms = max_t(u32, flower_rounds_ms(f, HOLD_ROUNDS), HOLD_MS);
 
 	return clamp_t(u32, hold_ms << f->company.failed_returns, hold_ms,
 		       max_t(u32, hold_ms, HOLD_MAX_MS));
@@ -304,35 +269,25 @@ static inline u32 yield_hold_ms(const struct flower *f)
 /* A round of keeping watch. */
 static inline u32 yield_watch(struct flower *f)
 {
-	u32 elapsed_ms = f->model.summary.elapsed_ms;
-	u32 fade_ms = f->model.noise.mean_us >= FADE_NOISE_US ? FADE_MS : 0;
 	struct flower_company *c = &f->company;
 
-	c->away_ms = aged_ms(c->away_ms, elapsed_ms);
 	if (yield_sees_rival(f)) {
-		/* Noise passes the mark now and then, but so does a rival that is being dropped. */
-		c->calm_ms = f->loss.buffer_us ? 0 : less_or_zero(c->calm_ms, elapsed_ms);
+		c->calm_ms = 0;
 		yield_note_rival(f);
 		if (!f->model.round.marked && trial_is_due(f) && !c->is_held) {
 			trial_begin(f, min(f->trial.level_us, f->model.summary.low_us));
 			return steer_send_train(f);
 		}
 	} else {
-		c->calm_ms = aged_ms(c->calm_ms, elapsed_ms);
+		c->calm_ms = aged_ms(c->calm_ms, f->model.summary.elapsed_ms);
 	}
 	if (c->calm_ms <= yield_hold_ms(f) || c->is_held)
-		return f->window - min(f->window / 2, scale(f->window, elapsed_ms, fade_ms));
+		return f->window / 2;
 
 	/* The wait must not make us forget the rival. */
 	if (c->failed_returns)
 		c->since_ms = 0;
-	/* If all of a crowd sent trains and climbed, they would drive each other off again. */
-	if (flower_crowd(f) <= CROWD_FLOWS || c->away_ms >= VISIT_MS || !f->model.packet_ns)
-		return steer_send_train(f);
-	steer_begin(f, 0);
-	f->climb.wall = 0;
-	/* From the floor, with seconds between its rounds, the climb would take a minute. */
-	return max(f->window, model_bdp(&f->model) / CROWD_MOST_FLOWS);
+	return steer_send_train(f);
 }
 
 #endif /* FLOWER_YIELD_H */

@@ -89,7 +89,17 @@ def capacity(scenario: Scenario, duration_s: float) -> dict[str, dict[str, list[
     return found
 
 
-def read(folder: Path, scenario: Scenario) -> dict[str, Any]:
+def planned(scenario: Scenario, duration_s: float) -> dict[str, Any]:
+    """The part of a result that no controller changes."""
+    return {
+        "link": asdict(scenario.link),
+        "capacity": capacity(scenario, duration_s),
+        "measures": [asdict(measure) for measure in scenario.measures],
+    }
+
+
+def read(folder: Path, scenario: Scenario, plan: dict[str, Any] | None = None) -> dict[str, Any]:
+    """`plan` is what planned() gives, if the caller has it."""
     rows = read_log(folder / "log")
     traces, lost = read_trace(folder / "trace", to_seconds(rows["start", ""][0][0]))
 
@@ -113,9 +123,7 @@ def read(folder: Path, scenario: Scenario) -> dict[str, Any]:
         "kernel": (folder / "release").read_text().strip(),
         "parameters": read_parameters(folder / "parameters"),
         "duration_s": duration_s,
-        "link": asdict(scenario.link),
-        "capacity": capacity(scenario, duration_s),
-        "measures": [asdict(measure) for measure in scenario.measures],
+        **(plan or planned(scenario, duration_s)),
         "flows": flows,
         "queues": {
             direction: series(samples, QUEUE_COLUMNS)

@@ -32,12 +32,15 @@ HEADERS = ("*.h", "core/**/*.h", "testbed/link/*.h", "testbed/traffic/*.h")
 COMPILER_FLAGS = ("-O2", "-flto", "-Wall", "-D_GNU_SOURCE")
 
 
+def sources() -> list[Path]:
+    paths = (path for pattern in OWN_SOURCES for path in sorted(ROOT.glob(pattern)))
+    return [path for path in paths if path.suffix == ".c"]
+
+
 def build(folder: Path, *flags: str) -> Path:
     """Headers in `folder` take the place of the checkout's."""
-    sources = [path for pattern in OWN_SOURCES for path in sorted(ROOT.glob(pattern))]
-    sources = [path for path in sources if path.suffix == ".c"]
     includes = (f"-I{folder}", f"-I{ROOT}")
-    run_tool("gcc", *COMPILER_FLAGS, *flags, *includes, "-o", folder / "sim", *sources, "-lm")
+    run_tool("gcc", *COMPILER_FLAGS, *flags, *includes, "-o", folder / "sim", *sources(), "-lm")
     return folder / "sim"
 
 
@@ -108,18 +111,23 @@ def write_plan(scenario: Scenario, folder: Path) -> Path:
     return folder / "plan"
 
 
-def simulate(scenario: Scenario, binary: Path) -> dict[str, Any]:
+def simulate(
+    scenario: Scenario,
+    binary: Path,
+    env: dict[str, str] | None = None,
+    planned: dict[str, Any] | None = None,
+) -> dict[str, Any]:
     """The measured part of a result."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         command = [binary, write_plan(scenario, folder), folder / "log"]
         command += [folder / "trace"] if scenario.trace else []
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        done = subprocess.run(command, capture_output=True, text=True, check=False, env=env)
         if done.returncode:
             raise RunError(f"the simulator failed with status {done.returncode}: {done.stderr}")
         (folder / "release").write_text("simulator")
         (folder / "parameters").touch()
-        return record.read(folder, scenario)
+        return record.read(folder, scenario, planned)
 
 
 class SimulatedJob(Job):

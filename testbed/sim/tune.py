@@ -1,141 +1,150 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""scripts/tune: a seeded search for flower's constants and rules, in the simulator.
+"""Tune flower's constants on random links, in the simulator.
 
-It is an evolution strategy.  Each generation tries random changes of all values at
-once, in opposite pairs and on a seed of its own, and moves towards the better ones.
+It is an evolution strategy.  On each link it tries random changes of all constants at once, in
+opposite pairs, and after a generation of links they move towards the better ones.  No link is
+used twice.  The same options give the same constants, and a search that was stopped goes on.
 """
 
 import argparse
-import math
+import json
 import multiprocessing
 import random
 import re
+import statistics
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..cli.exits import guarded
 from ..cli.options import typed
 from ..guest import ROOT
-from ..run.experiment import Experiment, load
+from ..guest.cache import digest
 from ..spec import fields
-from ..spec.scenario import Measure
-from ..suites import field, score
-from . import bench, build, program
+from . import build, links, program
+from .bench import Case
+from .cost import cost
 
-# File: a number to search, after its range or within the default range
-TUNABLE = {
-    "core/flower/constants.h": r"(?P<low>\d+)\.\.(?P<high>\d+) \*/\n#define \w+\s+(?P<value>\d+)",
-    "core/flower/rules.h": r"(?<=[{,] )(?P<value>\d\d)(?=,| \})",
-}
-RULE_RANGE = (20, 95)
-SPREAD = 0.12  # of a value's range, for each try
-# What a figure costs: a miss at all, its distance, and the lack of a margin.
-MISS_COST, DISTANCE_COST, MARGIN_COST = 0.5, 0.3, 0.15
-CLEAN_WEIGHT = 2  # users rely on the clean cases already
+HEADER = "core/flower/constants.h"
+# The comment above a constant ends in its least value, the one to start from, and its greatest.
+TUNABLE = re.compile(r"((\d+)\.\.(\d+)\.\.(\d+) \*/\n#define (\w+)\s+)\d+")
+Places = list[float]  # of each constant, from 0 for its least value to 1 for its greatest
+Try = tuple[Places, float, float]  # a change, and the cost with it and with its opposite
+
+SEED, GENERATIONS = 1, 60  # of the constants that ship
+PAIRS = 3  # on a link, whose runs without flower then serve them all
+SPREAD = 0.15  # of a try
+RATE = 1.5  # of the steps, for each unit of cost, at first; it falls to none
+PULL = 0.04  # towards the start, or constants that matter little would drift
+MOST_GAIN = 0.5  # one lucky run must not outweigh a generation
 
 
 @dataclass(frozen=True)
 class Knob:
-    file: str
-    span: tuple[int, int]  # of its digits in the file
-    low: int
-    high: int
-    value: int
+    name: str
+    least: int
+    start: int
+    most: int
 
-    def at(self, position: float) -> int:
-        return round(self.low + min(max(position, 0), 1) * (self.high - self.low))
+    @property
+    def first_place(self) -> float:
+        return (self.start - self.least) / (self.most - self.least)
 
+    def at(self, place: float) -> int:
+        return round(self.least + min(max(place, 0), 1) * (self.most - self.least))
 
-def knobs(texts: dict[str, str]) -> list[Knob]:
-    found = []
-    for file, pattern in TUNABLE.items():
-        for match in re.finditer(pattern, texts[file]):
-            has_range = "low" in match.groupdict()
-            low, high = map(int, match.group("low", "high")) if has_range else RULE_RANGE
-            found.append(Knob(file, match.span("value"), low, high, int(match["value"])))
-    return found
+    def settled(self, place: float) -> int:
+        """A move of under half a try may be chance, and a third digit is."""
+        is_moved = abs(place - self.first_place) >= SPREAD / 2
+        return round(float(f"{self.at(place):.2g}")) if is_moved else self.start
 
 
-def write(texts: dict[str, str], positions: Sequence[float], folder: Path) -> None:
-    edited = dict(texts)
-    for knob, position in reversed(list(zip(knobs(texts), positions, strict=True))):
-        text, (start, end) = edited[knob.file], knob.span
-        edited[knob.file] = f"{text[:start]}{knob.at(position)}{text[end:]}"
-    for file, text in edited.items():
-        (folder / file).parent.mkdir(parents=True, exist_ok=True)
-        (folder / file).write_text(text)
+def knobs() -> list[Knob]:
+    found = TUNABLE.findall((ROOT / HEADER).read_text())
+    return [Knob(name, int(least), int(start), int(most)) for _, least, start, most, name in found]
 
 
-def shortfall(measure: Measure, value: float) -> float:
-    """How far a figure is on the wrong side of its goal, by the room that the goal leaves."""
-    if math.isnan(value):
-        return 1
-    if measure.at_least is not None:
-        return (measure.at_least - value) / max(min(measure.at_least, 100 - measure.at_least), 4)
-    goal = measure.at_most or 0
-    return (value - goal) / (goal - 100 if measure.metric in ("wait", "slowdown") else goal / 2)
+def header(values: Iterable[object]) -> str:
+    rest = iter(values)
+    return TUNABLE.sub(lambda match: f"{match[1]}{next(rest)}", (ROOT / HEADER).read_text())
 
 
-def cost(figures: bench.Figures) -> float:
-    gaps = [shortfall(measure, value) for measure, value in figures if measure.has_goal]
-    total = MISS_COST * any(gap > 0 for gap in gaps)
-    for gap in gaps:
-        total += DISTANCE_COST * math.log1p(max(gap, 0)) + MARGIN_COST * min(max(1 + 3 * gap, 0), 1)
-    return total
+def build_for_tuning(folder: Path) -> Path:
+    """A simulator that takes its constants from environment()."""
+    names = [knob.name for knob in knobs()]
+    reader = "#include <stdlib.h>\n" + "".join(
+        f"static int tuned_{name};\n__attribute__((constructor)) static void read_{name}(void)"
+        f'{{ tuned_{name} = atoi(getenv("{name}")); }}\n'
+        for name in names
+    )
+    (folder / "tuned.h").write_text(reader)
+    (folder / HEADER).parent.mkdir(parents=True)
+    (folder / HEADER).write_text(header(f"tuned_{name}" for name in names))
+    return build(folder, f"-include{folder}/tuned.h")
 
 
-def search(experiments: Sequence[Experiment], options: argparse.Namespace) -> None:
-    texts = {file: (ROOT / file).read_text() for file in TUNABLE}
-    mean = [(knob.value - knob.low) / (knob.high - knob.low) for knob in knobs(texts)]
-    clean = {path.stem for path in score.case_files()}
-    weights = [CLEAN_WEIGHT if each.name in clean else 1 for each in experiments]
-    dice = random.Random(f"tune {options.seed}")
+def environment(places: Places) -> dict[str, str]:
+    return {knob.name: str(knob.at(place)) for knob, place in zip(knobs(), places, strict=True)}
+
+
+def try_link(places: Places, binary: Path, seed: int, number: int) -> list[Try]:
+    case = Case.of(links.experiment(seed, number), number + 1)
+    dice = random.Random(f"try {seed} {number}")
+
+    def cost_of(change: Places, sign: int) -> float:
+        tried = [place + sign * SPREAD * by for place, by in zip(places, change, strict=True)]
+        return cost(case.figures(binary, environment(tried)))
+
+    changes = ([dice.gauss() for _ in places] for _ in range(PAIRS))
+    return [(change, cost_of(change, 1), cost_of(change, -1)) for change in changes]
+
+
+def improved(places: Places, tries: Sequence[Try], pace: float) -> Places:
+    gains = [min(max((minus - plus) / 2, -MOST_GAIN), MOST_GAIN) for _, plus, minus in tries]
+    moved = []
+    for index, (knob, place) in enumerate(zip(knobs(), places, strict=True)):
+        slope = statistics.fmean(g * t[0][index] for g, t in zip(gains, tries, strict=True))
+        step = RATE * slope + PULL * (knob.first_place - place)
+        moved.append(min(max(place + pace * step, 0), 1))
+    return moved
+
+
+def search(seed: int, generations: int, out: Path) -> list[int]:
+    places, done = [knob.first_place for knob in knobs()], 0
+    out.mkdir(parents=True, exist_ok=True)
     program()
-
-    def total_cost(cases: Sequence[bench.Case], positions: Sequence[float]) -> float:
-        with tempfile.TemporaryDirectory() as name:
-            write(texts, positions, Path(name))
-            outcomes = bench.run_all(cases, build(Path(name)))
-        return sum(weight * cost(each) for weight, each in zip(weights, outcomes, strict=True))
-
-    for seed in range(options.seed, options.seed + options.generations):
-        with multiprocessing.Pool() as pool:
-            cases = pool.starmap(bench.Case.of, [(each, seed, True) for each in experiments], 1)
-        steps = [[dice.gauss(0, SPREAD) for _ in mean] for _ in range(options.pairs)]
-        tries = [
-            [m + sign * s for m, s in zip(mean, step, strict=True)]
-            for step in steps
-            for sign in (1, -1)
-        ]
-        ranked = sorted((total_cost(cases, positions), positions) for positions in tries)
-        best = [positions for _, positions in ranked[: max(len(ranked) // 3, 1)]]
-        mean = [min(max(sum(column) / len(best), 0), 1) for column in zip(*best, strict=True)]
-        write(texts, mean, options.out)
-        costs = f"best {ranked[0][0]:.1f}, median {ranked[len(ranked) // 2][0]:.1f}"
-        print(f"seed {seed}: {costs}", flush=True)
-    print(f"The constants and rules are in {options.out}")
+    with tempfile.TemporaryDirectory() as name, multiprocessing.Pool() as pool:
+        binary = build_for_tuning(Path(name))
+        sources = (path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+        saved = out / f"{digest(f'{seed} {generations} {knobs()}', binary.read_bytes(), *sources)}"
+        if saved.exists():
+            places, done = json.loads(saved.read_text())
+        for generation in range(done, generations):
+            numbers = range(generation * len(links.KINDS), (generation + 1) * len(links.KINDS))
+            tasks = [(places, binary, seed, number) for number in numbers]
+            tries = [each for found in pool.starmap(try_link, tasks, 1) for each in found]
+            places = improved(places, tries, 1 - generation / generations)
+            saved.with_suffix(".new").write_text(json.dumps([places, generation + 1]))
+            saved.with_suffix(".new").replace(saved)
+            mean = statistics.fmean((plus + minus) / 2 for _, plus, minus in tries)
+            print(f"generation {generation + 1} of {generations}: cost {mean:.3f}", flush=True)
+    return [knob.settled(place) for knob, place in zip(knobs(), places, strict=True)]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/tune", description=__doc__, allow_abbrev=False)
     add, count = parser.add_argument, typed(fields.whole(1, 10_000))
-    add("files", nargs="*", type=Path, metavar="FILE", help="scenarios (both scorecards and more)")
-    add("--generations", type=count, default=20, metavar="N", help="(%(default)s)")
-    add("--pairs", type=count, default=6, metavar="N", help="of tries in each (%(default)s)")
-    add("--seed", type=count, default=100, metavar="N", help="of the first (%(default)s)")
-    add("--traces", type=Path, metavar="DIR", help="the folder of the recordings")
-    add("-o", "--out", type=Path, default=Path("results/tune"), metavar="DIR", help="(%(default)s)")
+    add("--generations", type=count, default=GENERATIONS, metavar="N", help="(%(default)s)")
+    add("--seed", type=count, default=SEED, metavar="N", help="(%(default)s)")
+    add("-o", "--out", type=Path, default="results/tune", metavar="DIR", help="(%(default)s)")
     options = parser.parse_args()
 
     def run() -> int:
-        experiments = [load(path) for path in options.files]
-        if not experiments:
-            experiments = score.cases(["flower"]) + field.cases(["flower"], [], options.traces)
-            experiments += map(load, sorted((ROOT / "scenarios/flower").glob("*.toml")))
-        search(experiments, options)
+        path = options.out / Path(HEADER).name
+        path.write_text(header(search(options.seed, options.generations, options.out)))
+        print(f"To use these constants, copy {path} to {HEADER}")
         return 0
 
     return guarded(run)

@@ -9,6 +9,7 @@ from testbed import api
 from testbed.guest import GuestError
 from testbed.report.tables import aligned
 
+from . import random_links
 from .page import HEADINGS, rows, write_table
 from .variants import VARIANTS, scenario_path, write_sources
 
@@ -16,18 +17,19 @@ from .variants import VARIANTS, scenario_path, write_sources
 def parse_arguments():
     parser = argparse.ArgumentParser(
         prog="scripts/ablate",
-        description="Run flower with and without each mechanism, on the cases that show it.",
+        description="Run flower with and without each mechanism, on random links and on cases.",
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(VARIANTS)} (all)")
     parser.add_argument("--repeats", type=int, default=5, metavar="N", help="(%(default)s)")
+    parser.add_argument("--links", type=int, default=620, metavar="N", help="random (%(default)s)")
     parser.add_argument("-j", "--jobs", type=int, metavar="N", help="(one for each core)")
     parser.add_argument("-o", "--out", type=Path, default=Path("results/ablation"), metavar="DIR")
     parser.add_argument(
         "--write-docs", action="store_true", help="put the table in docs/results/ablation.md"
     )
     options = parser.parse_args()
-    if options.repeats < 1:
-        parser.error("--repeats must be 1 or more")
+    if min(options.repeats, options.links) < 1:
+        parser.error("--repeats and --links must be 1 or more")
     if options.write_docs and (options.names or options.repeats < 2):
         parser.error("--write-docs needs every mechanism, and two repeats for an interval")
     for name in options.names:
@@ -49,7 +51,9 @@ def compare(name, options):
 
 def main():
     options = parse_arguments()
-    table = [row for name in options.names or VARIANTS for row in compare(name, options)]
+    names = options.names or list(VARIANTS)
+    simulated = random_links.rows(names, options.links)
+    table = [row for name in names for row in (simulated[name], *compare(name, options))]
     print(aligned([HEADINGS, *table]))
     if options.write_docs:
         write_table(table, options.repeats)

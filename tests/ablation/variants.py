@@ -23,7 +23,6 @@ VARIANTS = {
     "renewal": ["creeping-route"],
     "radio-loss": ["rough-loss-geo"],
     "wariness": ["aqm-codel-land"],
-    "crowd": ["hosts-32-beside-cubic"],
     "sight": ["seen-video-geo"],
 }
 

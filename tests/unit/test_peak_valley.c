@@ -61,22 +61,19 @@ static void a_peak_counts_only_above_the_average_peak(void **state)
 	assert_int_equal(feed_wave(&pv, 101), 101);
 }
 
-static void lowest_and_highest_cover_the_last_five_samples_and_qmax(void **state)
+static void the_highest_covers_the_last_five_samples_and_qmax(void **state)
 {
 	struct peak_valley pv = {};
 	u32 q[500] = {};
 
 	for (size_t k = 4; k < ARRAY_SIZE(q); k++) {
-		u32 lowest = U32_MAX, highest;
+		u32 highest;
 
 		q[k] = random_between(1, 1000);
 		highest = feed(&pv, q[k], 1);
-		for (size_t i = k - 4; i <= k; i++) {
-			lowest = min(lowest, q[i]);
+		for (size_t i = k - 4; i <= k; i++)
 			highest = max(highest, q[i]);
-		}
 		assert_int_equal(peak_valley_newest_us(&pv), q[k] * UNIT_US);
-		assert_int_equal(peak_valley_lowest_us(&pv), lowest * UNIT_US);
 		assert_int_equal(peak_valley_highest_us(&pv), highest * UNIT_US);
 	}
 }
@@ -146,7 +143,7 @@ int main(void)
 		CASE(a_flat_or_rising_queue_has_no_peak),
 		CASE(a_second_peak_needs_a_valley_first),
 		CASE(a_peak_counts_only_above_the_average_peak),
-		CASE(lowest_and_highest_cover_the_last_five_samples_and_qmax),
+		CASE(the_highest_covers_the_last_five_samples_and_qmax),
 		CASE(the_largest_delays_saturate),
 		CASE(the_detector_matches_the_reference),
 	};
