@@ -11,8 +11,12 @@ clean:
 	rm -f -- *.o *.ko *.mod *.mod.c .*.cmd .*.d .*.o Module.symvers modules.order
 	rm -f -- published/*.o published/.*.cmd published/.*.d
 
-demo lint torture bench mutate ablate downloads platforms dist:
+demo lint torture bench ablate downloads platforms dist:
 	@scripts/$@
+
+mutate:
+	@scripts/mutate
+	@scripts/mutate --policy --sample 200
 
 check:
 	@scripts/check -m 'not long'

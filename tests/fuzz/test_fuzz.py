@@ -16,25 +16,28 @@ RUNS = int(os.environ.get("FUZZ_RUNS", "30000"))
 SEED = int(os.environ.get("FUZZ_SEED", "1"))
 KNOWN_INPUTS = tomllib.loads((HERE / "flower_inputs.toml").read_text())
 
+# Comparisons and the stack's depth feed addresses to the search, which no seed fixes.
+SEARCH_FLAGS = [f"-I{HERE}", "-fno-sanitize-coverage=trace-cmp,stack-depth"]
 FLAGS = [
     "-g",
     "-O1",
     "-Werror",
     "-fsanitize=fuzzer,undefined,unsigned-integer-overflow,implicit-integer-truncation",
     f"-fsanitize-ignorelist={HERE / 'modular.txt'}",
-    f"-I{HERE}",
-    # These feed addresses and the stack's depth to the search, which no seed fixes.
-    "-fno-sanitize-coverage=trace-cmp,stack-depth",
+    *SEARCH_FLAGS,
 ]
 # A receiver's sequence numbers and clocks wrap nearly everywhere.
 RECEIVER_FLAGS = ["-fno-sanitize=unsigned-integer-overflow,implicit-integer-truncation"]
 
 
+def options(folder):
+    search = [f"-runs={RUNS}", f"-seed={SEED}", "-max_len=400", "-len_control=0"]
+    return [*search, f"-artifact_prefix={folder}/", "-verbosity=0", "-print_final_stats=1"]
+
+
 def fuzz(target, folder, driver=(HERE / "driver.c",), flags=()):
-    program = build([target, *driver], folder, [*FLAGS, *flags])
-    options = [f"-runs={RUNS}", f"-seed={SEED}", f"-artifact_prefix={folder}/"]
-    options += ["-max_len=400", "-len_control=0", "-verbosity=0", "-print_final_stats=1"]
-    return run([program, *options], TIMEOUT_S + RUNS / 100, UBSAN_OPTIONS="print_stacktrace=1")
+    command = [build([target, *driver], folder, [*FLAGS, *flags]), *options(folder)]
+    return run(command, TIMEOUT_S + RUNS / 100, UBSAN_OPTIONS="print_stacktrace=1")
 
 
 @pytest.mark.parametrize("name", CONTROLLERS)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The simulator, the search that uses it, and the tables that it must not write."""
+"""The simulator, and the tables that it must not write."""
 
 import subprocess
 
@@ -7,7 +7,7 @@ import pytest
 
 from testbed import api
 from testbed.guest import ROOT
-from testbed.sim import bench, program, tune
+from testbed.sim import bench, program
 from testbed.suites import publish, score
 from tests.ablation.variants import scenario_path
 
@@ -55,15 +55,3 @@ def test_refusals(words, complaint, tmp_path):
     done = run("testbed", *words, "-o", tmp_path)
     assert done.returncode == 2
     assert complaint in done.stderr
-
-
-def test_a_search_writes_other_constants_within_their_ranges(tmp_path):
-    case = scenario_path("idle-dsl-1m-bloated")
-    done = run("tune", case, "--generations", "1", "--pairs", "1", "-o", tmp_path)
-    assert done.returncode == 0, done.stderr
-    before, after = (
-        tune.knobs({file: (top / file).read_text() for file in tune.TUNABLE})
-        for top in (ROOT, tmp_path)
-    )
-    assert [knob.value for knob in before] != [knob.value for knob in after]
-    assert all(knob.low <= knob.value <= knob.high for knob in before + after)

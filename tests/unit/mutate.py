@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Plant faults in the core headers, one at a time, and see that the unit tests find them."""
+"""Plant faults in the core headers, one at a time, and see that the tests find them.
+
+With --policy they go into core/flower/ and core/receiver/.  Many of those only cost a little on
+some links and break no goal, so there the tests must find a share of them.
+"""
 
 import argparse
 import hashlib
@@ -12,9 +16,10 @@ from itertools import chain
 
 from .faults import Fault, faults_in
 from .plot import survivors
-from .toolchain import UNIT, BuildError, core_headers
+from .toolchain import UNIT, BuildError, core_headers, policy_headers
 
 HARMLESS = UNIT / "harmless_faults.txt"
+POLICY_FOUND_PERCENT = 60
 
 
 def harmless() -> set[str]:
@@ -24,7 +29,7 @@ def harmless() -> set[str]:
 
 
 def all_faults() -> list[Fault]:
-    return [fault for header in core_headers() for fault in faults_in(header)]
+    return [fault for header in core_headers() + policy_headers() for fault in faults_in(header)]
 
 
 def sample(faults: Sequence[Fault], count: int, seed: int) -> list[Fault]:
@@ -52,13 +57,14 @@ def hunt(faults: Sequence[Fault]) -> int:
 
 
 def parse_arguments() -> argparse.Namespace:
-    names = [header.name for header in core_headers()]
     parser = argparse.ArgumentParser(prog="scripts/mutate", description=__doc__)
     parser.add_argument("headers", nargs="*", metavar="HEADER", help="default: all of them")
+    parser.add_argument("--policy", action="store_true", help="in flower's own stages instead")
     parser.add_argument("--sample", type=int, metavar="N", help="plant only N of the faults")
     parser.add_argument("--seed", type=int, default=1, help="which N (default: 1)")
     parser.add_argument("--list", action="store_true", help="name the faults, and plant none")
     arguments = parser.parse_args()
+    names = [header.name for header in (policy_headers() if arguments.policy else core_headers())]
     for name in set(arguments.headers) - set(names):
         parser.error(f"'{name}' is none of the core headers: {', '.join(names)}")
     if arguments.sample is not None and arguments.sample < 1:
@@ -80,7 +86,8 @@ def main() -> int:
         return 0
     missed = hunt(faults)
     print(f"{len(faults) - missed} found, {missed} missed, {left_out} left out as harmless")
-    return 1 if missed else 0
+    allowed = len(faults) * (100 - POLICY_FOUND_PERCENT) / 100 if arguments.policy else 0
+    return 1 if missed > allowed else 0
 
 
 if __name__ == "__main__":

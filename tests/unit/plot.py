@@ -10,20 +10,28 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from testbed import sim
 from testbed.guest.modules import copy_sources
 
+from . import simulated
 from .faults import Fault, Scope
-from .toolchain import ROOT, BuildError, build, included, run, unit_programs
+from .toolchain import ROOT, BuildError, build, included, policy_headers, run, unit_programs
 
 # A fault can make a loop endless.  A sound program needs under a second.
 CPU_LIMIT_S = 5
 
 FLAGS = ["-w", "-fsanitize=undefined", "-fsanitize-trap=undefined"]
 
-SWITCH = """
+SWITCH = f"""
 #include <stdlib.h>
+#include <sys/resource.h>
 static int planted_fault;
-__attribute__((constructor)) static void plant(void) { planted_fault = atoi(getenv("FAULT")); }
+__attribute__((constructor)) static void plant(void)
+{{
+    planted_fault = atoi(getenv("FAULT"));
+    setrlimit(RLIMIT_CPU, &(struct rlimit){{ {CPU_LIMIT_S}, {CPU_LIMIT_S} }});
+    setrlimit(RLIMIT_CORE, &(struct rlimit){{ 0, 0 }});
+}}
 """
 
 
@@ -66,8 +74,21 @@ def programs_for(header: Path) -> list[Path]:
 
 
 def passes(program: Path, number: int) -> bool:
-    limits = ["prlimit", f"--cpu={CPU_LIMIT_S}", "--core=0"]
-    return run([*limits, program], CMOCKA_TEST_ABORT="1", FAULT=str(number)).returncode == 0
+    return run([program], CMOCKA_TEST_ABORT="1", FAULT=str(number)).returncode == 0
+
+
+def survivors_of_the_simulator(faults: Sequence[Fault], folder: Path) -> list[Fault]:
+    header = faults[0].header
+    (folder / header.relative_to(ROOT)).write_text(switched(faults))
+    binary = sim.build(folder, "-w", f"-include{folder}/switch.h")
+    only_downloads = header.parent.name == "receiver"
+    if not next(simulated.checks(only_downloads))(binary, {"FAULT": "0"}):
+        raise BuildError("the simulator fails with no fault planted")
+    return [
+        fault
+        for number, fault in enumerate(faults, 1)
+        if all(check(binary, {"FAULT": str(number)}) for check in simulated.checks(only_downloads))
+    ]
 
 
 def survivors(faults: Sequence[Fault]) -> list[Fault]:
@@ -87,4 +108,6 @@ def survivors(faults: Sequence[Fault]) -> list[Fault]:
             left = [fault for number, fault in enumerate(left, 1) if passes(program, number)]
             if not left:
                 break
+        if left and header in policy_headers():
+            return survivors_of_the_simulator(left, folder)
     return left

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Outcomes in a closed loop.  Nothing here knows a field of the model or the policy. */
+/* Outcomes in a closed loop.  Nothing here knows a field of the policy. */
 #include "link.h"
 
 static void it_fills_any_link_from_8_kbit_to_100_gbit_and_holds_its_target(void **state)
@@ -139,6 +139,32 @@ static void an_undo_by_tcp_gives_back_what_the_loss_took(void **state)
 	assert_between(window_packets(&l.flows->sender.control), 480, 520);
 }
 
+static void an_undo_by_tcp_leaves_a_cut_that_the_next_round_has_borne_out(void **state)
+{
+	struct link l = link_of(10e6, 600 * MS);
+
+	link_run(&l, 20 * SECOND);
+	l.marks = true;
+	while (window_packets(&l.flows->sender.control) > 150)
+		link_run(&l, MS);
+	control_on_undo(&l.flows->sender.control);
+	link_run(&l, 100 * MS);
+	assert_between(window_packets(&l.flows->sender.control), 0, 150);
+}
+
+static void an_ack_of_nothing_does_not_lengthen_a_train(void **state)
+{
+	struct flower_sample s = { .mss = LINK_MSS };
+	struct flower_train train = {};
+
+	for (int ack = 0; ack < 8; ack++) {
+		s.acked = ack % 2 ? 0 : 2;
+		s.delivered_bytes += s.acked * s.mss;
+		train_sample(&train, &s, 2000);
+	}
+	assert_int_equal(train_packet_ns(&train, 0), 1000000);
+}
+
 static void a_timeout_during_a_cut_takes_the_window_down(void **state)
 {
 	for (double after_us = 0; after_us < SECOND; after_us += 100 * MS) {
@@ -175,6 +201,8 @@ int main(void)
 		CASE(it_follows_a_path_that_changes_its_length_or_rate),
 		CASE(an_undo_by_tcp_leaves_a_cut_that_was_made_for_delay),
 		CASE(an_undo_by_tcp_gives_back_what_the_loss_took),
+		CASE(an_undo_by_tcp_leaves_a_cut_that_the_next_round_has_borne_out),
+		CASE(an_ack_of_nothing_does_not_lengthen_a_train),
 		CASE(a_timeout_during_a_cut_takes_the_window_down),
 		CASE(a_mean_follows_even_in_the_smallest_steps),
 	};

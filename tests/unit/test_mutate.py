@@ -8,7 +8,7 @@ from tests.unit.mutate import all_faults, harmless, hunt
 from tests.unit.plot import programs_for
 from tests.unit.toolchain import ROOT, run
 
-SAMPLE = 200
+SAMPLE, POLICY_SAMPLE = 200, 20
 
 
 def mutate(*arguments):
@@ -20,6 +20,12 @@ def test_a_sample_of_faults_is_found():
     result = mutate("--sample", str(SAMPLE))
     assert result.returncode == 0, result.stdout
     assert f"{SAMPLE} found, 0 missed" in result.stdout
+
+
+@pytest.mark.long
+def test_most_of_a_sample_of_faults_in_the_policy_are_found():
+    result = mutate("--policy", "--sample", str(POLICY_SAMPLE))
+    assert result.returncode == 0, result.stdout
 
 
 def test_each_excuse_names_a_fault():

@@ -208,6 +208,56 @@ static void while_another_cpu_has_the_path_the_orders_stand_and_events_keep(void
 	assert_int_equal(fl.core.seen.events, EVENT_LOSS);
 }
 
+static void while_another_cpu_has_the_path_the_last_orders_stand(void **state)
+{
+	struct flow fl = flow_of(20);
+	struct sender_orders orders;
+
+	flower_sender_ack(&fl.sender, NULL, &fl.member, &fl.ack, &orders);
+	assert_between(orders.cwnd, 1, 2);
+	deliver(&fl, 18, true);
+	flower_sender_ack(&fl.sender, NULL, &fl.member, &fl.ack, &orders);
+	assert_int_equal(orders.cwnd, 21);
+}
+
+static void no_decision_goes_below_what_the_program_needs(void **state)
+{
+	struct flow fl = flow_of(0.1);
+
+	fl.sender.least_flight_bytes = 8 * MSS;
+	assert_int_equal(deliver(&fl, 0, true).pacing_rate, 8ULL * MSS * SECOND / RTT_US);
+
+	/* Its first ACK may have no round trip. */
+	fl = flow_of(0.1);
+	fl.sender.least_flight_bytes = 8 * MSS;
+	fl.ack.sample.rtt_us = 0;
+	assert_int_equal(deliver(&fl, 0, true).cwnd, 9);
+}
+
+static void before_its_first_orders_a_count_sets_no_rate(void **state)
+{
+	struct debt_look look = { .device = 1, .mss = MSS };
+	struct flow fl = flow_of(20);
+	struct debt debt = {};
+
+	assert_int_equal(flower_sender_look(&fl.sender, &debt, &look), 0);
+}
+
+static void users_are_told_its_place_on_the_path(void **state)
+{
+	struct flow fl = flow_of(20);
+	struct flower_path_info info;
+
+	fl.core.decision.path = 7;
+	fl.core.decision.waits = true;
+	fl.core.decision.seen_pct = 40;
+	deliver(&fl, 18, true);
+	info = sender_path_info(&fl.sender);
+	assert_int_equal(info.path, 7);
+	assert_int_equal(info.waits, 1);
+	assert_int_equal(info.seen_pct, 40);
+}
+
 int main(void)
 {
 	const struct CMUnitTest cases[] = {
@@ -221,6 +271,10 @@ int main(void)
 		CASE(events_reach_the_core_once_with_the_next_sample),
 		CASE(without_memory_it_sends_a_packet_a_round_and_starts_afresh_later),
 		CASE(while_another_cpu_has_the_path_the_orders_stand_and_events_keep),
+		CASE(while_another_cpu_has_the_path_the_last_orders_stand),
+		CASE(no_decision_goes_below_what_the_program_needs),
+		CASE(before_its_first_orders_a_count_sets_no_rate),
+		CASE(users_are_told_its_place_on_the_path),
 	};
 
 	return cmocka_run_group_tests(cases, NULL, NULL);

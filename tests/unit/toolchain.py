@@ -19,13 +19,16 @@ TIMEOUT_S = 600
 
 
 def core_headers() -> list[Path]:
-    """The arithmetic, the estimators, the inference and the published controllers.
-
-    flower's own stages, in core/flower/, are tested by what they promise instead.
-    """
+    """The arithmetic, the estimators, the inference and the published controllers."""
     patterns = ("*.h", "core/*.h", "published/*.h")
     headers = (header for pattern in patterns for header in ROOT.glob(pattern))
     return sorted(header for header in headers if header.name != "flower_info.h")  # no code
+
+
+def policy_headers() -> list[Path]:
+    """flower's own stages.  They promise outcomes, so simulated runs test them too."""
+    headers = [*ROOT.glob("core/flower/*.h"), *ROOT.glob("core/receiver/*.h")]
+    return sorted(header for header in headers if "inline" in header.read_text())
 
 
 def own_code_start(source: str) -> int:
