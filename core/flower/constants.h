@@ -101,7 +101,7 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 /* A round with fewer samples may not have reached the top of the band. */
 #define NOISE_TOP_SAMPLES	8
 /* The wander is the mean of about so many rounds: 4..16..48 */
-#define WANDER_ROUNDS		12
+#define WANDER_ROUNDS		16
 /* No round counts for over so many times the noise. */
 #define WANDER_LEAP		8
 /* The greatest noise fades by this part a round, so that capacity on demand stays known. */
@@ -136,12 +136,12 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 #define TARGET_SHARE_PCT	200
 /* Shares of the link are kept to a thousandth. */
 #define LACK_UNIT		1024
-/* A queue must bridge the noise, or the link would run dry: 0..50..150 */
-#define TARGET_NOISE_PCT	36
+/* A queue must bridge the noise, and our own small requests make some: 36..50..150 */
+#define TARGET_NOISE_PCT	50
 /* So it must the changes of rate: 50..200..500 */
 #define TARGET_WANDER_PCT	200
 /* But on a quiet wire those are people, so allow at most this much of the noise: 200..500..900 */
-#define TARGET_WANDER_MAX_PCT	570
+#define TARGET_WANDER_MAX_PCT	500
 /* More noise than this is the wait for capacity on demand: 40000..50000..90000 */
 #define DEMAND_NOISE_US		50000
 /* The target then rises steeply... */
@@ -162,7 +162,7 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 /* A conclusion of this much means that the link has room: 25..40..70 */
 #define OUTPUT_ROOM_PCT		40
 /* Below this, steps start small again: 0..15..25 */
-#define OUTPUT_FULL_PCT		13
+#define OUTPUT_FULL_PCT		15
 /* In rounds with room: first wait, since another flow's cut lasts two rounds... */
 #define BOOST_STEP		2
 /* ...then take plain steps, and from here on double them... */
@@ -171,7 +171,7 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 #define BOOST_FAR		10
 #define BOOST_MAX		63
 /* A token bucket hides an excess for so many rounds, so take plain steps: 8..16..32 */
-#define BOOST_PATIENCE		18
+#define BOOST_PATIENCE		16
 /* Two steps too many make the overshoot.  A step is at most this part of the window: 3..5..8 */
 #define CLIMB_PARTS		5
 /* Or of an empty link, or of qmax while others are on it. */
@@ -196,7 +196,7 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 /* After so many false alarms in a row the path is known to have them: 1..2..4 */
 #define FALSE_ALARMS		2
 /* The alarm then lies this high above their peak: 105..125..200 */
-#define TOLERANCE_PCT		140
+#define TOLERANCE_PCT		125
 /* It follows greater peaks by this part a round. */
 #define TOLERANCE_RISE_PARTS	8
 /* And it fades in about this time: 10000..30000..60000 */
@@ -215,7 +215,7 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 /* And while there are only bursts: 60..80..95 */
 #define CUT_BURST_PCT		80
 /* A queue of this many targets, after our cut, is someone else's: 100..150..200 */
-#define STANDING_TARGET_PCT	160
+#define STANDING_TARGET_PCT	150
 /* So is a burst of this much of the target: 40..80..150 */
 #define BURST_TARGET_PCT	80
 /* With this much of the noise on top: 100..300..500 */

@@ -220,7 +220,7 @@ static inline void flower_write_decision(const struct flower *f, u32 window, u32
 		.target_us	= f->limits.target_us + model_idle_mean_us(m),
 		.state		= f->state,
 		.round_timed	= m->summary.was_timed,
-		.shallow	= buffer_us && buffer_us < SPARE_PACKETS * packet_us,
+		.shallow	= flower_buffer_is_thin(f),
 		/* A buffer that has overflowed may have no room even for a pair. */
 		.queue_stands	= f->state == FLOWER_HOLDING && !buffer_us && !stretch &&
 				  m->noise.mean_us <= packet_us && m->summary.clump < 2 &&

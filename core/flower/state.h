@@ -198,6 +198,11 @@ static inline bool flower_buffer_is_shallow(const struct flower *f)
 	       f->loss.buffer_us < percent_of(f->model.base_us, SHALLOW_BASE_PCT);
 }
 
+static inline bool flower_buffer_is_thin(const struct flower *f)
+{
+	return f->loss.buffer_us && f->loss.buffer_us < SPARE_PACKETS * model_packet_us(&f->model);
+}
+
 /* Here a rival would lose packets before we had looked twice. */
 static inline bool flower_is_wary(const struct flower *f)
 {

@@ -125,10 +125,11 @@ static inline u32 steer_speed_up(struct flower *f)
 	return full;
 }
 
-/* A wary flow would take its own queue for the rival, and leave again and again. */
+/* A wary flow would take its own queue for the rival: at a change of turns, or with any pair. */
 static inline bool steer_keeps_no_queue(const struct flower *f)
 {
-	return (f->loss.thin_ms && f->loss.buffer_us) || f->company.is_counted || flower_is_wary(f);
+	return (f->loss.thin_ms && f->loss.buffer_us) || f->company.is_counted ||
+	       ((f->company.others || flower_buffer_is_thin(f)) && flower_is_wary(f));
 }
 
 /* While people are about, behind a policer or in a thin buffer, part of the link stays free. */

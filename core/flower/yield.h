@@ -126,11 +126,16 @@ static inline u32 yield_renew(struct flower *f)
 			       model_window(m, 2 * m->summary.standing_us + 2 * m->noise.mean_us));
 }
 
-/* A sample of a packet from before the cut. */
+/* A sample of a packet from before the cut.  After an overshoot it says how far to cut. */
 static inline u32 yield_drain(struct flower *f)
 {
-	f->cut.delay_us = f->model.sure_us;
-	return f->window;
+	const struct flower_model *m = &f->model;
+
+	f->cut.delay_us = m->sure_us;
+	if (!yield_is_ours(f))
+		return f->window;
+	return min(f->window, flower_unqueued(f, f->cut.window_before,
+					      less_or_zero(m->sure_us, m->base_us)));
 }
 
 /* The last of them is back, so we know how many were in flight and how long they took. */
