@@ -32,9 +32,8 @@
  *   measures the link, and growth pauses where it will be full (steer.h).
  * - The queue is the mean of a round's delays less the noise, not their minimum
  *   (model.h, noise.h).
- * - It gives way on delay, before any loss, by a second rule base, and leaves
- *   room while people are about.  This replaces the loss-detection zone
- *   (yield.h, rules.h).
+ * - It gives way on delay, before any loss, and leaves room while people are
+ *   about.  This replaces the loss-detection zone (yield.h).
  * - A loss counts only if the queue was long or at qmax, or if many packets are
  *   lost (loss.h).
  * - The base delay rises only on proof (trial.h), and the drift of the peer's

@@ -22,7 +22,7 @@
 		return (pointers) ? name arguments : 0;	\
 	}
 
-/* A global function must return a number. */
+/* The verifier refuses a global function that returns nothing. */
 #define APART_VOID(name, parameters, arguments, pointers)	\
 	GLOBAL __u32 name##_apart parameters		\
 	{						\

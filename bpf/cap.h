@@ -16,7 +16,10 @@
 #define NO_SHARE	0xffffffffU
 #define MOST_PACING	0x7fffffff	/* BPF sets it as an int */
 
-/* A new connection earns its first packets, or a connection for each file would never pause. */
+/*
+ * Charge a new connection for its first packets, or a program that opens one for each file
+ * would never be paused.
+ */
 #define PAUSE_DEBT_NS	(3 * SECOND_NS)
 /* A window cannot be taken back, so what it has let in is not dropped for so many round trips. */
 #define PAUSE_GRACE_TRIPS 4

@@ -49,7 +49,7 @@ static inline bool flower_look_is_due(const struct sock *sk, const struct alive_
 	return flower_now_ms(sk) - alive->look_ms >= ALIVE_LOOK_MS;
 }
 
-/* While others wait to fill in, a socket need hold less for its own turn. */
+/* Others can take over its turn, so a socket needs less unsent data to keep the link busy. */
 static inline void flower_keep_alive(struct sock *sk, struct alive_upload *alive,
 				     struct path_member *m)
 {

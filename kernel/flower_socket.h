@@ -173,7 +173,7 @@ static SELDOM void flower_socket_tell_host(const struct sock *sk, struct flower_
 	path_unlock(&u->host->lock);
 }
 
-/* Without memory it stays where it is, unheard, and tries again a round later. */
+/* Without memory it stays on this path, which ignores its delays, and tries again a round later. */
 static SELDOM void flower_socket_move_out(struct sock *sk, struct flower_upload *u)
 {
 	struct flower_sender *snd = inet_csk_ca(sk);

@@ -15,7 +15,7 @@
 
 /* OpenSSH acknowledges each fourth packet of 32 KiB, and its cipher adds a little. */
 #define ALIVE_ANSWER_BYTES	(136 << 10)
-/* Most peers that speak at all have done so by then, at no cost. */
+/* Most peers that ever reply have done so by this time, so until then there is no hurry. */
 #define ALIVE_SILENCE_MS	12000
 /* A program that is still there so long after the deadline has a longer timeout. */
 #define ALIVE_OVERDUE_MS	20000
@@ -24,7 +24,7 @@
 
 /* The least speed sets in with this much time to spare, which is more than any pause... */
 #define ALIVE_SPARE_MS		12000
-/* ...and no more than this is put by. */
+/* ...and being further ahead than this earns no credit. */
 #define ALIVE_CREDIT_MAX_MS	3600000
 
 /* Against such deadlines, to look more often would only cost time. */
@@ -133,7 +133,7 @@ static inline void alive_follow(struct alive_upload *a, const struct alive_strea
 	if (a->answer_at - s->acked > ALIVE_ANSWER_BYTES || s->now_ms - a->answer_ms > over_ms)
 		a->awaits_answer = false;
 
-	/* A silence of the program's own is no time that it has waited. */
+	/* Time in which the program wrote nothing does not count towards its timeout. */
 	if (s->now_ms - a->look_ms > ALIVE_DEADLINE_MS)
 		a->write_ms = s->now_ms;
 	a->look_ms = s->now_ms;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Every constant of flower's model and policy, and the switches that take mechanisms
- * out.  scripts/tune has set each whose comment ends in LEAST..START..MOST, on random
- * links.  Names with _PCT are percentages, and _PARTS divisors.
+ * out.  scripts/tune searches those whose comment ends in a range, on random links.
+ * Names with _PCT are percentages, and _PARTS divisors.
  */
 #ifndef FLOWER_CONSTANTS_H
 #define FLOWER_CONSTANTS_H
@@ -81,26 +81,26 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 
 /* Packets that a link held back arrive within this time, and the last is not late. */
 #define SLICE_US		2000
-/* A span is short enough that a queue moves only one way in it: 4..8..12 */
+/* A span is short enough that a queue moves only one way in it: 4..12 */
 #define SPAN_SLICES		8
-/* Yet it covers several of a radio's frames: 30000..60000..150000 */
+/* Yet it covers several of a radio's frames: 30000..150000 */
 #define SPAN_US			60000
-/* The noise is the mean of about so many spans: 8..16..48 */
+/* The noise is the mean of about so many spans: 8..48 */
 #define NOISE_SPANS		16
 /* After the first few, no span counts for over twice the noise and this. */
 #define NOISE_FIRST_SPANS	4
 #define NOISE_LEAP_US		2000
-/* Others' packets fall between ours, by up to this many if our share is small: 0..6..10 */
+/* With a small share, up to so many of others' packets fall between ours: 0..10 */
 #define NOISE_CROWD_PACKETS	6
-/* On an empty link the mean delay is this much of the noise above the least: 30..60..120 */
+/* On an empty link the mean delay is this much of the noise above the least: 30..120 */
 #define NOISE_MEAN_PCT		60
-/* The noise reaches this far below the top of its band: 50..110..200 */
+/* The noise reaches this far below the top of its band: 50..200 */
 #define NOISE_BAND_PCT		110
 /* Jitter that keeps packets in order lifts delays by up to so many times the noise. */
 #define NOISE_LIFT		3
 /* A round with fewer samples may not have reached the top of the band. */
 #define NOISE_TOP_SAMPLES	8
-/* The wander is the mean of about so many rounds: 4..16..48 */
+/* The wander is the mean of about so many rounds: 4..48 */
 #define WANDER_ROUNDS		16
 /* No round counts for over so many times the noise. */
 #define WANDER_LEAP		8
@@ -132,17 +132,17 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 #define TARGET_HOST_US		5000
 /* A delayed ACK covers two packets, so the queue is seen in such steps. */
 #define TARGET_MIN_PACKETS	2
-/* With none of the link the target is this much higher, which evens out shares: 100..200..250 */
+/* With none of the link the target is this much higher, which evens out shares: 100..250 */
 #define TARGET_SHARE_PCT	200
 /* Shares of the link are kept to a thousandth. */
 #define LACK_UNIT		1024
-/* A queue must bridge the noise, and our own small requests make some: 36..50..150 */
+/* A queue must bridge the noise, and our own small requests make some: 36..150 */
 #define TARGET_NOISE_PCT	50
-/* So it must the changes of rate: 50..200..500 */
+/* So it must the changes of rate: 50..500 */
 #define TARGET_WANDER_PCT	200
-/* But on a quiet wire those are people, so allow at most this much of the noise: 200..500..900 */
+/* But on a quiet wire those are people, so allow at most this much of the noise: 200..900 */
 #define TARGET_WANDER_MAX_PCT	500
-/* More noise than this is the wait for capacity on demand: 40000..50000..90000 */
+/* More noise than this is the wait for capacity on demand: 40000..90000 */
 #define DEMAND_NOISE_US		50000
 /* The target then rises steeply... */
 #define DEMAND_TARGET_PCT	900
@@ -150,33 +150,33 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 #define DEMAND_BASE_PCT		75
 /* In a known buffer aim for a third, so that the alarm comes at two thirds. */
 #define TARGET_BUFFER_PARTS	3
-/* A wary flow aims lower, and so leaves before the rival loses a packet: 40..65..100 */
+/* A wary flow aims lower, and so leaves before the rival loses a packet: 40..100 */
 #define TARGET_WARY_PCT		65
 
 /* Steering */
 
 /* A step shows two rounds late, so three of them must stay within the target. */
 #define STEP_TARGET_PARTS	4
-/* A rival can grow as fast as a plain step, so steps down are larger: 100..180..400 */
+/* A rival can grow as fast as a plain step, so steps down are larger: 100..400 */
 #define STEP_DOWN_PCT		180
-/* A conclusion of this much means that the link has room: 25..40..70 */
+/* A conclusion of this much means that the link has room: 25..70 */
 #define OUTPUT_ROOM_PCT		40
-/* Below this, steps start small again: 0..15..25 */
+/* Below this, steps start small again: 0..25 */
 #define OUTPUT_FULL_PCT		15
 /* In rounds with room: first wait, since another flow's cut lasts two rounds... */
 #define BOOST_STEP		2
 /* ...then take plain steps, and from here on double them... */
 #define BOOST_DOUBLE		3
-/* ...and from here on the hole is not one that flows of our size left: 6..10..16 */
+/* ...and from here on there is more room than a flow of our size could have left: 6..16 */
 #define BOOST_FAR		10
 #define BOOST_MAX		63
-/* A token bucket hides an excess for so many rounds, so take plain steps: 8..16..32 */
+/* A token bucket hides an excess for so many rounds, so take plain steps: 8..32 */
 #define BOOST_PATIENCE		16
-/* Two steps too many make the overshoot.  A step is at most this part of the window: 3..5..8 */
+/* Two steps too many make the overshoot.  A step is at most this part of the window: 3..8 */
 #define CLIMB_PARTS		5
-/* Or of an empty link, or of qmax while others are on it. */
+/* A step may also be this part of an empty link, or of qmax while others are on it. */
 #define CLIMB_BDP_PARTS		6
-/* Or of a window that we have had before: 2..3..4 */
+/* Or this part of a window that we have had before: 2..4 */
 #define CLIMB_WALL_PARTS	3
 /* On an unknown link, double up to this window and then grow by a quarter. */
 #define CLIMB_DOUBLE_WINDOW	(32 * WINDOW_UNIT)
@@ -187,66 +187,66 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 
 /* Alarms */
 
-/* Flowers hold the queue at their target, so twice that is news: 150..200..250 */
+/* Our own flows hold the queue at the target, so twice that is someone else: 150..250 */
 #define ALARM_TARGET_PCT	200
-/* On top of that, the noise: 0..200..400 */
+/* On top of that, the noise: 0..400 */
 #define ALARM_NOISE_PCT		200
 /* And a packet for each other connection that may have sent at that moment, up to so many. */
 #define ALARM_OTHERS		3
-/* After so many false alarms in a row the path is known to have them: 1..2..4 */
+/* After so many false alarms in a row the path is known to have them: 1..4 */
 #define FALSE_ALARMS		2
-/* The alarm then lies this high above their peak: 105..125..200 */
+/* The alarm then lies this high above their peak: 105..200 */
 #define TOLERANCE_PCT		125
 /* It follows greater peaks by this part a round. */
 #define TOLERANCE_RISE_PARTS	8
-/* And it fades in about this time: 10000..30000..60000 */
+/* And it fades in about this time: 10000..60000 */
 #define TOLERANCE_MS		30000
 
 /* Cuts */
 
-/* What a cut leaves of the window on a long path, where it lasts a second: 30..50..65 */
+/* What a cut leaves of the window on a long path, where it lasts a second: 30..65 */
 #define CUT_LONG_PCT		50
-/* On a short path even a deep cut is soon undone: 5..20..50 */
+/* On a short path even a deep cut is soon undone: 5..50 */
 #define CUT_SHORT_PCT		20
-/* What it leaves after our own overshoot, which the delay then measures: 75..88..95 */
+/* What it leaves after our own overshoot, which the delay then measures: 75..95 */
 #define CUT_OWN_PCT		88
-/* What each further round leaves, while a queue stands: 25..50..70 */
+/* What each further round leaves, while a queue stands: 25..70 */
 #define CUT_QUEUE_PCT		50
-/* And while there are only bursts: 60..80..95 */
+/* And while there are only bursts: 60..95 */
 #define CUT_BURST_PCT		80
-/* A queue of this many targets, after our cut, is someone else's: 100..150..200 */
+/* A queue of this many targets, after our cut, is someone else's: 100..200 */
 #define STANDING_TARGET_PCT	150
-/* So is a burst of this much of the target: 40..80..150 */
+/* So is a burst of this much of the target: 40..150 */
 #define BURST_TARGET_PCT	80
-/* With this much of the noise on top: 100..300..500 */
+/* With this much of the noise added to that: 100..500 */
 #define BURST_NOISE_PCT		300
-/* Leave if a queue stands for more rounds than this: 0..2..3 */
+/* Leave if a queue stands for more rounds than this: 0..3 */
 #define STANDING_ROUNDS		2
-/* Bursts that last so many rounds and build no queue have all the room they need: 3..8..12 */
+/* Bursts that last so many rounds and build no queue have all the room they need: 3..12 */
 #define BURST_ROUNDS		8
-/* A sender that was just seen is still there for this long: 0..120..300 */
+/* A sender that was just seen is still there for this long: 0..300 */
 #define QUIET_MS		120
-/* And for this long a cut is undone in steps: 0..1200..3000 */
+/* And for this long a cut is undone in steps: 0..3000 */
 #define CAUTION_MS		1200
 
 /* Company */
 
 /* Signs of a rival belong together if they are within BBR's cycle of eight round trips. */
 #define MEMORY_ROUNDS		12
-/* On a short path a rival's cycle still takes seconds: 1500..3000..6000 */
+/* On a short path a rival's cycle still takes seconds: 1500..6000 */
 #define MEMORY_MIN_MS		3000
 /* On a long one CUBIC's takes no more than this. */
 #define MEMORY_MAX_MS		16000
-/* Room for a page's first packets to drain, before they end its slow start: 8..14..22 */
+/* Room for a page's first packets to drain, before they end its slow start: 8..22 */
 #define HEADROOM_PCT		14
-/* People come back within this time: 15000..45000..60000 */
+/* People come back within this time: 15000..60000 */
 #define HEADROOM_MS		45000
 /* With less of the link than this, the bursts may be those of our own crowd. */
 #define HEADROOM_SHARE_PCT	70
 
 /* Keeping watch */
 
-/* It takes under 1 % of what we had. */
+/* While away, send this part of the usual window, which is under 1 %. */
 #define FLOOR_PARTS		128
 /* Look this often, or a free link would go unnoticed. */
 #define WATCH_PAUSE_US		1500000
@@ -255,26 +255,26 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 /* Every rival pauses for a round trip or two when it repairs a loss. */
 #define HOLD_ROUNDS		3
 #define HOLD_MS			1000
-/* Each return that ends in a shallow buffer's drop doubles the wait, up to: 3000..5000..8000 */
+/* Each return that ends in a shallow buffer's drop doubles the wait, up to: 3000..8000 */
 #define HOLD_MAX_MS		5000
 #define BACKOFFS_MAX		4
 
 /* The base */
 
-/* A delay that stays within the noise, a pair and this is level: 1000..4000..8000 */
+/* A delay that stays within the noise, a pair and this is level: 1000..8000 */
 #define LEVEL_US		4000
-/* Try it as the base after so long, and after twice as long each time: 300..600..2000 */
+/* Try it as the base after so long, and after twice as long each time: 300..2000 */
 #define TRIAL_WAIT_MS		600
 #define TRIAL_WAIT_ROUNDS	3
-/* A flow also waits as long as it took to send this many packets, as crowds add up: 50..100..400 */
+/* A flow also waits as long as it took to send this many packets, as crowds add up: 50..400 */
 #define TRIAL_WAIT_PACKETS	100
-/* No rival can hide while we send this much of what the link carries: 40..60..80 */
+/* No rival can hide while we send this much of what the link carries: 40..80 */
 #define TRIAL_PROOF_PCT		60
-/* A climb gets there in fewer rounds than this. */
+/* A trial fails if the climb has not got there in so many rounds. */
 #define TRIAL_ROUNDS		16
 /* The delay did not move if it moved by under this part of what our cut took off. */
 #define UNMOVED_PARTS		3
-/* Drain the queue when the window has sunk to this much of the last time: 75..88..93 */
+/* Drain the queue when the window has sunk to this much of the last time: 75..93 */
 #define RENEWAL_PCT		88
 #define RENEWAL_ROUNDS		8
 /* The usual window is the mean over about this time. */
@@ -290,8 +290,10 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 #define POLICED_LOSS_PARTS	64
 /* Fewer packets than this could miss a burst that overflowed the buffer. */
 #define WATCHFUL_WINDOW		(32 * WINDOW_UNIT)
-/* A buffer below this much of a round trip overflows before our cut shows: 30..60..100 */
+/* A buffer below this much of a round trip overflows before our cut shows: 30..100 */
 #define SHALLOW_BASE_PCT	60
+/* Unless it holds so many targets, or two paths on GEO could keep each other away: 10..30 */
+#define SHALLOW_TARGETS		16
 /* This much of the link makes no queue. */
 #define NO_QUEUE_PCT		95
 /* Fewer delays in a round of repairs may all have waited for the receiver's timer. */

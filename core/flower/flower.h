@@ -176,7 +176,7 @@ static inline u32 flower_flight(const struct flower *f, u32 window, u32 stretch)
 		flight = scale(flight, STRETCH_UNIT + stretch, STRETCH_UNIT);
 	if (!m->summary.clump || f->state == FLOWER_YIELDING)
 		return flight;
-	/* Where they turn out to wait in the queue after all, that must raise no alarm. */
+	/* Those packets may be in the forward queue after all, so add at most half a target. */
 	waiting = min(m->summary.clump * WINDOW_UNIT, model_window(m, f->limits.target_us / 2));
 	return min(flight + min(scale(waiting, window, f->window), flight), WINDOW_MAX);
 }
@@ -187,7 +187,7 @@ static inline enum flower_state flower_reported_state(const struct flower *f)
 	/* A rival stays one until the trial has shown that it was a longer path. */
 	if (f->trial.old_base_us && flower_remembers_rival(f))
 		return FLOWER_YIELDING;
-	/* Undoing an overshoot of our own gives way to nobody. */
+	/* A cut that only undoes our own overshoot is not reported as yielding. */
 	if (policy_is_cut(f) && yield_is_ours(f) && !f->cut.proved)
 		return FLOWER_HOLDING;
 	return f->state;

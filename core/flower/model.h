@@ -327,7 +327,7 @@ static inline void model_sum_up(struct flower_model *m, const struct flower_samp
 	bool was_full = sum->was_full;
 	u32 queue_us;
 
-	/* A lone delay that the one before has capped is no news. */
+	/* A round with a single delay, which the one before has capped, measured nothing. */
 	sum->was_timed = r->samples > 1 || (r->samples && r->low_us == m->last_us);
 	/* Repairs cannot be timed, so go on from the last delay. */
 	if (!r->samples)

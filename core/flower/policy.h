@@ -65,7 +65,7 @@ static inline u32 policy_steer(struct flower *f, const struct flower_sample *s, 
 	if (!m->round_end)
 		return f->window;
 	/*
-	 * Steering has nothing left to give, so the queue is not ours, or is no queue.  One
+	 * The window is at its floor, so the queue is not ours, or the path is longer.  One
 	 * that the watch would not see must wait for renewal, or we would go to and fro for ever.
 	 */
 	if (f->error < 0 && f->window <= WINDOW_PAIR && f->window <= flower_floor(f) &&
@@ -128,7 +128,7 @@ static inline u32 policy_choose(struct flower *f, const struct flower_sample *s,
 		steer_begin(f, 0);
 		return f->cut.window_before;
 	}
-	/* Nothing is left to judge the cut by. */
+	/* After a timeout no packets are left whose delay could show whether the cut helped. */
 	if (s->events & EVENT_TIMEOUT && policy_is_cut(f))
 		return f->cut.proved ? yield_leave(f) : policy_restart(f, s, f->cut.window_before);
 	if (s->events & EVENT_TIMEOUT && f->phase != PHASE_STEER)

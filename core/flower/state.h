@@ -195,7 +195,8 @@ static inline bool flower_remembers_rival(const struct flower *f)
 static inline bool flower_buffer_is_shallow(const struct flower *f)
 {
 	return flower_is_built(WITH_WARINESS) && f->loss.buffer_us &&
-	       f->loss.buffer_us < percent_of(f->model.base_us, SHALLOW_BASE_PCT);
+	       f->loss.buffer_us < min(percent_of(f->model.base_us, SHALLOW_BASE_PCT),
+				       SHALLOW_TARGETS * f->limits.plain_us);
 }
 
 static inline bool flower_buffer_is_thin(const struct flower *f)

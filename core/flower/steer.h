@@ -89,7 +89,7 @@ static inline u32 steer_full_window(const struct flower *f)
 	return m->packet_ns ? bdp : 0;
 }
 
-/* Room behind a queue, or on a link that we should fill, may last only as long as a cut. */
+/* Behind a queue, or at the link's rate, spare room may be only another flow's brief cut. */
 static inline bool steer_may_be_in_a_cut(const struct flower *f)
 {
 	const struct flower_model *m = &f->model;

@@ -74,7 +74,7 @@ static inline void trial_judge(struct flower *f)
 	if ((f->phase_rounds && m->summary.standing_us > f->limits.solo_us) ||
 	    m->base_us + trial_blur_us(m) < f->trial.level_us || f->phase_rounds > TRIAL_ROUNDS) {
 		trial_fail(f);
-		/* An alarm follows.  If it passed for a first one, it would begin another trial. */
+		/* An alarm follows.  Remember a rival, or that alarm would begin another trial. */
 		if (m->summary.low_us > m->base_us + f->limits.alarm_us)
 			f->company.since_ms = 0;
 	} else if (f->phase_rounds >= PUSHED_ROUNDS && m->summary.packets * WINDOW_UNIT >= proof) {

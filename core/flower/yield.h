@@ -76,7 +76,7 @@ static inline u32 yield_alarm(struct flower *f, enum flower_cause cause)
 		if (!f->trial.old_base_us && !f->climb.pushed)
 			f->trial.failures = 0;
 	}
-	/* What the trial took for the path was someone's queue. */
+	/* The delay that was on trial as a longer path was someone's queue. */
 	if (f->trial.old_base_us)
 		return yield_leave(f);
 	/* A rival that has driven us off before loses packets to any overshoot of ours. */
@@ -138,7 +138,7 @@ static inline u32 yield_drain(struct flower *f)
 					      less_or_zero(m->sure_us, m->base_us)));
 }
 
-/* The last of them is back, so we know how many were in flight and how long they took. */
+/* All packets from before the cut are back, so we know their number and their delay. */
 static inline u32 yield_end_drain(struct flower *f)
 {
 	const struct flower_model *m = &f->model;
@@ -219,7 +219,7 @@ static inline u32 yield_check(struct flower *f)
 	u32 standing_us = percent_of(f->limits.target_us, STANDING_TARGET_PCT) +
 			  model_packet_us(&f->model);
 	u32 burst_us = yield_telling_burst_us(f);
-	/* A mark is the link's own word for a queue, however little delay we see. */
+	/* An ECN mark means a queue, however little delay we see. */
 	bool is_marked = f->model.round.marked;
 	bool is_ours = yield_is_ours(f);
 	struct flower_cut *cut = &f->cut;
@@ -231,7 +231,7 @@ static inline u32 yield_check(struct flower *f)
 		return cut->window_before;
 	}
 
-	/* With nothing left to cut, a queue that is let pass must not be the next alarm too. */
+	/* At a window this small, a queue that we accept here would only raise the next alarm. */
 	if (cut->window_before <= WINDOW_PAIR)
 		standing_us = min(standing_us, f->limits.alarm_us);
 	cut->standing_rounds = is_marked || sum->standing_us > standing_us ?
@@ -289,7 +289,7 @@ static inline u32 yield_watch(struct flower *f)
 	if (c->calm_ms <= yield_hold_ms(f) || c->is_held)
 		return f->window / 2;
 
-	/* The wait must not make us forget the rival. */
+	/* Stay wary after the return, however long the wait has been. */
 	if (c->failed_returns)
 		c->since_ms = 0;
 	return steer_send_train(f);

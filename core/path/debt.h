@@ -15,7 +15,7 @@
 
 #include "core/flower/scale.h"
 
-/* No more is remembered: as for any rival, a free link must not go unnoticed. */
+/* The longest pause that counted traffic can cause, so that a free link is soon noticed. */
 #define DEBT_MAX_NS		(WATCH_PAUSE_US * (u64)MILLI)
 /* A longer silence is no pause of ours, and what was counted in it has long left the link. */
 #define DEBT_STALE_NS		((PAUSE_MAX_US + USEC_PER_SEC) * (u64)MILLI)
@@ -122,12 +122,12 @@ static inline void debt_record(struct debt *d, u64 now_us, bool is_behind)
 	d->slot = slot;
 }
 
-/* Was a packet that left at @sent_us behind?  One that is off the record may have been. */
+/* Did a packet that left at @sent_us queue behind counted traffic?  If unknown, assume so. */
 static inline bool debt_was_behind(const struct debt *d, u64 sent_us)
 {
 	u32 age = max_t(s32, d->slot - (u32)(sent_us >> d->slot_shift), 0);
 
-	/* It may have been in the qdisc, or in the slot before, when the others came. */
+	/* The packet may have been in the qdisc, or in the slot before, when that traffic came. */
 	return age < DEBT_SLOTS ? d->behind >> less_or_zero(age, 1) & 3 : d->behind;
 }
 
@@ -150,7 +150,7 @@ static __always_inline bool debt_has_news(struct debt *d, u32 seen_bytes, u64 no
 	return false;
 }
 
-/* The time on the link of what has been counted since the last look. */
+/* How long the link takes for the bytes that have been counted since the last look. */
 static inline u32 debt_count_ns(struct debt *d, const struct debt_look *l)
 {
 	const struct debt_account *a = &d->account;
@@ -170,7 +170,7 @@ static inline u32 debt_reckon(struct debt *d, const struct debt_look *l, u32 gap
 	u64 free_ns = max(l->next_ns, l->now_ns), due_ns = a->due_ns;
 	u32 counted_ns = debt_count_ns(d, l), owed_ns;
 
-	/* A pause for other reasons pays too, and an unpaid debt drains as a queue does. */
+	/* Any pause pays off the debt.  So does time, since the queue that it stands for drains. */
 	if (due_ns > a->looked_ns)
 		due_ns += (u64)(l->sent - d->sent) * (d->pays ? gap_ns : min(gap_ns, d->packet_ns));
 	else if (counted_ns)

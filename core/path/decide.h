@@ -37,7 +37,10 @@ static inline void path_share(struct flower_path *p, struct path_member *m,
 	}
 	if (s->is_drained)
 		share_rest(me);
-	/* One that may be a stranger must not make the others wait. */
+	/*
+	 * A member whose delay has not yet matched ours may be on another link, so it takes
+	 * no turn.
+	 */
 	if (m->strange_rounds && !m->is_trusted && me->role == ROLE_BUSY)
 		me->role = ROLE_LIGHT;
 	shares_allot(&p->shares, me, &terms, role == ROLE_CALLED);
@@ -45,7 +48,7 @@ static inline void path_share(struct flower_path *p, struct path_member *m,
 	if (role != ROLE_BUSY && me->role == ROLE_BUSY &&
 	    p->sight.account.looked_ns > m->debt.account.looked_ns)
 		m->debt.account = p->sight.account;
-	/* The busy must make room at once, or take it up. */
+	/* The members that have a turn must adjust their windows at once. */
 	p->edition += (role == ROLE_BUSY) != (me->role == ROLE_BUSY) ||
 		      (me->role == ROLE_LIGHT && (me->window != window || s->is_drained));
 	if (p->speaker == m->id && path_lets_go(p, m))

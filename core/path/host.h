@@ -11,7 +11,7 @@
 
 /* First flights that are this close can meet in a queue. */
 #define HOST_START_US	500000
-/* A pair. */
+/* The least first flight: a pair of packets. */
 #define HOST_LEAST_FLIGHT	2U
 
 /* Fewer paths than this do no harm if all come back at once. */

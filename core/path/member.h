@@ -119,7 +119,7 @@ static inline u32 member_used(const struct path_member *m, const struct flower_s
 	return flight;
 }
 
-/* Another member has just had a delay like its own, or unlike it. */
+/* Compare this member's delay with the one that another member has just had. */
 static inline void member_compare(struct path_member *m, bool agrees)
 {
 	m->witness = max_t(u8, m->witness, agrees ? WITNESS_AGREES : WITNESS_DIFFERS);

@@ -50,7 +50,10 @@ static inline u32 path_period_us(const struct flower_path *p, const struct path_
 
 	if (window < pairs)
 		trip_us = min(scale(trip_us, pairs, window), trip_us + PAUSE_MAX_US);
-	/* It may pause for a count.  And in BPF an upload's train waits for its last pause. */
+	/*
+	 * A member may pause for counted traffic.  In BPF its train also waits for its last
+	 * pause.
+	 */
 	if (p->sight.trust_ms ||
 	    (flower_is_timing(&p->policy) && p->shares.waiting.count && !m->turn_window))
 		trip_us += WATCH_PAUSE_US;

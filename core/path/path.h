@@ -19,7 +19,7 @@
 
 #include "core/path/decide.h"
 
-/* What is older may be of another network, or other weather. */
+/* How long an idle path is kept.  After that the host may have moved, or the link changed. */
 #define PATH_MEMORY_US	(300 * USEC_PER_SEC)
 
 static SELDOM void path_decide(struct flower_path *p, struct path_member *m,

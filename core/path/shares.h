@@ -189,7 +189,7 @@ static inline bool shares_call(struct shares *all, const struct share *me,
 	    (t->has_company && t->now_us < all->called_us + TURN_CYCLE_US) ||
 	    t->now_us < all->called_us + shares_turn_us(all, t) * 5 / 4 / turns)
 		return false;
-	/* Whoever is owed most may have gone. */
+	/* Let this fade, since the member that was furthest behind may have closed. */
 	all->most_owed -= all->most_owed / 8;
 	if (owed < (s32)(all->most_owed / 2))
 		return false;
@@ -252,7 +252,7 @@ static inline u32 shares_divide(const struct shares *all, const struct share *me
 	u32 room = max(less_or_zero(window, taken), equal);
 	u32 fair = room / max(busy->count + !relieves, 1U);
 
-	/* It may double, which shows that it wants more.  Not all may have the whole link. */
+	/* Allow twice its use, so that it can show that it wants more, but within the link. */
 	if (me->role == ROLE_LIGHT)
 		return max(min(fair, 2 * me->used + WINDOW_INITIAL),
 			   busy->count || all->waiting.count ? 0 : equal);

@@ -21,13 +21,13 @@
 
 /* Parts of the link's time are kept to a thousandth. */
 #define SIGHT_UNIT		1024
-/* A count below this is chatter. */
+/* Counted traffic below this part of the link is too little to make room for. */
 #define SIGHT_FAINT		(SIGHT_UNIT / 64)
-/* One below this is lost in the error of the link's rate. */
+/* Below this part it is smaller than the error in our estimate of the link's rate. */
 #define SIGHT_TELLING		(SIGHT_UNIT / 8)
 /* With less than this, our packets would get through whichever way the count goes. */
 #define SIGHT_ROOM		(SIGHT_UNIT / 4)
-/* A count that leaves less room is someone who takes all that there is. */
+/* Counted traffic that leaves less room than this is a sender that fills the link. */
 #define SIGHT_FULL		(SIGHT_UNIT - SIGHT_ROOM)
 /* A video sends a piece within this time, so the share is the mean over it. */
 #define SIGHT_PIECE_MS		4000
@@ -42,9 +42,12 @@
  * queue shows none, so there the count must be borne out again from time to time.
  */
 #define SIGHT_TRUST_MS		16000
-/* A queue restores it this much faster.  A count that is proven, or fills the link, is slower. */
+/*
+ * Meeting a queue restores trust this much faster than it wears off.  It wears off more
+ * slowly for traffic that has been proven, or fills the link.
+ */
 #define SIGHT_TRUST_PACE	4
-/* The policy serves steady traffic as well, and it finds out if the link has become faster. */
+/* After this long, leave steady traffic to the policy, which also finds a faster link. */
 #define SIGHT_STEADY_MS		8000
 
 /* A queue would end the next page's slow start, so none is kept for this long after a count. */
@@ -301,7 +304,7 @@ static inline u8 sight_charge_pct(const struct sight *g)
 	return g->share > SIGHT_UNIT / 2 ? SIGHT_CHARGE_ALL_PCT : SIGHT_CHARGE_PCT;
 }
 
-/* The part of @window that a member has left unused in its round, to pay. */
+/* The part of @window that a member left unused in its round, to make room for counted traffic. */
 static inline u32 sight_forgone(const struct debt *d, u32 window, u32 elapsed_us)
 {
 	if (!d->pays || !d->seen_us)
@@ -315,7 +318,7 @@ static inline u32 sight_queue_us(const struct sight *g, u32 policy_us)
 	return g->trust_ms && g->queue_us ? g->queue_us : policy_us;
 }
 
-/* Rounded, so that a few stray packets are not worth a word. */
+/* Rounded, so that a few stray packets are reported as none. */
 static inline u8 sight_percent(const struct sight *g)
 {
 	return (g->share * 100 + SIGHT_UNIT / 2) / SIGHT_UNIT;

@@ -65,7 +65,10 @@ static inline void bursts_count(struct bursts *b, const struct flower_sample *s)
 	u32 idle_us = less_or_zero((u32)s->now_us - b->arrived_us, busy_us);
 
 	b->arrived_us = s->now_us;
-	/* Nobody's packet fits so small a gap: the link is a little slower than we think. */
+	/*
+	 * The gap is too small for another flow's packet, so the link is a little slower
+	 * than we think.
+	 */
 	if (idle_us <= busy_us / BURST_RATE_PARTS)
 		busy_us += idle_us;
 	b->busy_us = min(b->busy_us + busy_us, DELAY_MAX_US);
@@ -94,7 +97,10 @@ static inline u32 bursts_hide(struct bursts *b, u32 delay_us, bool is_train)
 	return delay_us - less_or_zero(b->queue_us, less_or_zero(b->packet_us, BURST_BLUR_US));
 }
 
-/* The most that was hidden while a packet that is now missed was on its way. */
+/*
+ * The longest queue of our own bursts, which the policy was not told of, that a lost packet
+ * may have met.
+ */
 static inline u32 bursts_hidden_us(const struct bursts *b)
 {
 	return b->packet_us ? max(b->peak_us, b->last_peak_us) : 0;

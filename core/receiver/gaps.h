@@ -94,7 +94,10 @@ static inline void gaps_update(struct gaps *g, const struct receiver_segment *se
 	if (likely(seg->seq == highest && !gaps_are_open(g) && !g->in_episode && !seg->is_marked &&
 		   !seq_after(seg->expected, highest)))
 		return;
-	/* TCP knows best, as when it has had a segment that we have not. */
+	/*
+	 * Follow TCP's own count of what has come, since it may have had a segment that we
+	 * missed.
+	 */
 	if (!seq_after(highest, seg->expected)) {
 		g->lost_bytes = 0;
 		g->late_bytes = 0;

@@ -194,7 +194,10 @@ static inline u32 receiver_time(struct receiver *r, const struct receiver_segmen
 	round->unused_bytes = min(round->unused_bytes, unused_bytes);
 	round->used_bytes = max(round->used_bytes,
 				seq_beyond(seg->end, marks_oldest(&r->marks)->highest));
-	/* A pause would pass for a queue.  But a train is timed by differences alone. */
+	/*
+	 * A server's pause would look like a queue.  A train is safe, since only differences
+	 * time it.
+	 */
 	if (seq_after(r->stale_marks, r->marks.read) && !r->is_train)
 		return forward_delay_us(&r->forward, seg);
 
@@ -288,7 +291,7 @@ static inline void receiver_aim(struct receiver *r, const struct bursts *b)
 
 	if (r->is_train)
 		packets = max_t(u32, packets, RECEIVER_TRAIN_PACKETS);
-	/* One more stands in for the packet whose ACK we hold back. */
+	/* Allow one more packet, for the one whose ACK we delay. */
 	packets += packets > 2 && !r->is_shallow && !r->is_train;
 	/* The rest lets in a packet that is a little larger than those before. */
 	r->goal_bytes = min(min(packets * r->mss + r->mss / 4, most_bytes), RECEIVER_WINDOW_MAX);

@@ -28,12 +28,12 @@ from .bench import Case
 from .cost import cost
 
 HEADER = "core/flower/constants.h"
-# The comment above a constant ends in its least value, the one to start from, and its greatest.
-TUNABLE = re.compile(r"((\d+)\.\.(\d+)\.\.(\d+) \*/\n#define (\w+)\s+)\d+")
+# The comment above a constant ends in its least value and its greatest.
+TUNABLE = re.compile(r"((\d+)\.\.(\d+) \*/\n#define (\w+)\s+)(\d+)")
 Places = list[float]  # of each constant, from 0 for its least value to 1 for its greatest
 Try = tuple[Places, float, float]  # a change, and the cost with it and with its opposite
 
-SEED, GENERATIONS = 1, 60  # of the constants that ship
+SEED, GENERATIONS = 1, 60
 PAIRS = 3  # on a link, whose runs without flower then serve them all
 SPREAD = 0.15  # of a try
 RATE = 1.5  # of the steps, for each unit of cost, at first; it falls to none
@@ -56,14 +56,14 @@ class Knob:
         return round(self.least + min(max(place, 0), 1) * (self.most - self.least))
 
     def settled(self, place: float) -> int:
-        """A move of under half a try may be chance, and a third digit is."""
-        is_moved = abs(place - self.first_place) >= SPREAD / 2
-        return round(float(f"{self.at(place):.2g}")) if is_moved else self.start
+        """A move of less than a try is chance: another search does not repeat it."""
+        is_moved = abs(place - self.first_place) >= SPREAD
+        return self.at(place) if is_moved else self.start
 
 
 def knobs() -> list[Knob]:
     found = TUNABLE.findall((ROOT / HEADER).read_text())
-    return [Knob(name, int(least), int(start), int(most)) for _, least, start, most, name in found]
+    return [Knob(name, int(least), int(start), int(most)) for _, least, most, name, start in found]
 
 
 def header(values: Iterable[object]) -> str:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The field scorecard: real links and real traffic.  See docs/results/field.md."""
+"""The field scorecard: recorded and rough links, and people.  See docs/results/field.md."""
 
 import os
 from collections.abc import Sequence

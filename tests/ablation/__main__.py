@@ -21,7 +21,7 @@ def parse_arguments():
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(VARIANTS)} (all)")
     parser.add_argument("--repeats", type=int, default=5, metavar="N", help="(%(default)s)")
-    parser.add_argument("--links", type=int, default=620, metavar="N", help="random (%(default)s)")
+    parser.add_argument("--links", type=int, default=1300, metavar="N", help="random (%(default)s)")
     parser.add_argument("-j", "--jobs", type=int, metavar="N", help="(one for each core)")
     parser.add_argument("-o", "--out", type=Path, default=Path("results/ablation"), metavar="DIR")
     parser.add_argument(
