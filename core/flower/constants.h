@@ -115,6 +115,8 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 #define RATE_CONFIRM_PARTS	8
 /* An empty link that delivers so many times the capacity has disproved it. */
 #define RATE_DOUBT		2
+/* So has a policer, if the capacity is this much of what it passes. */
+#define RATE_GROSS_PCT		150
 
 /* The target */
 

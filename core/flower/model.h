@@ -293,6 +293,13 @@ static inline void model_learn_rate(struct flower_model *m, u32 elapsed_us, u32 
 	m->confirmed |= packet_ns - packet_ns / RATE_CONFIRM_PARTS < m->packet_ns;
 }
 
+/* A full link has passed @window.  Losses blur that, so it only corrects a gross error. */
+static inline void model_bound_rate(struct flower_model *m, u32 window)
+{
+	if (m->packet_ns && percent_of(window, RATE_GROSS_PCT) < model_bdp(m))
+		m->packet_ns = scale(m->base_us, MILLI * WINDOW_UNIT, max(window, WINDOW_PAIR));
+}
+
 /* What was taken for the link's rate may have been a share of it, or a round of jitter. */
 static inline void model_doubt_rate(struct flower_model *m, u32 elapsed_us)
 {

@@ -151,6 +151,9 @@ static inline u32 yield_end_drain(struct flower *f)
 	/* Restore most of the target's queue as well, and leave the rest to steering. */
 	cut->resume = min(scale(flight, m->base_us + target_us * 3 / 4,
 				max(cut->delay_us, m->base_us)), cut->window_before);
+	/* A policer's bucket makes the link look faster than it is, but now the bucket is empty. */
+	if (f->loss.is_policed && cut->cause == CAUSE_OWN && !flower_remembers_rival(f))
+		model_bound_rate(&f->model, cut->resume);
 	cut->peak_us = max(cut->peak_us, model_queue_us(m, m->round.high_us));
 	flower_enter(f, PHASE_CHECK, f->state);
 	return min(f->window, max(flower_unqueued(f, cut->resume, target_us),
