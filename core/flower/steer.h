@@ -153,7 +153,7 @@ static inline void steer_learn(struct flower *f)
 	struct flower_climb *c = &f->climb;
 	u32 most_us = l->tolerance_us + l->tolerance_us / TOLERANCE_RISE_PARTS;
 
-	if (high_us > l->alarm_us && !c->pushed)
+	if (high_us > l->alarm_us)
 		l->tolerance_us = clamp_t(u32, percent_of(high_us, TOLERANCE_PCT), l->tolerance_us,
 					  min(most_us, DELAY_MAX_US));
 	if (f->trial.old_base_us)

@@ -115,8 +115,8 @@ static inline u32 yield_renew(struct flower *f)
 	const struct flower_model *m = &f->model;
 
 	f->climb.renewed = f->window;
-	/* A cut of less than a packet shows nothing, so in the end only a trial can tell. */
-	if (f->phase_rounds == U8_MAX && f->window < WINDOW_UNIT && flower_is_built(WITH_TRIAL)) {
+	/* Below a pair of packets a cut shows nothing, so in the end only a trial can tell. */
+	if (f->phase_rounds == U8_MAX && f->window < WINDOW_PAIR) {
 		trial_begin(f, m->summary.low_us);
 		steer_begin(f, BOOST_MAX);
 		return f->window;

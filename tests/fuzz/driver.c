@@ -206,6 +206,7 @@ static void deliver_calm_round(struct sender *s)
 			.delivered	= details.delivered,
 			.trip_packets	= flight,
 			.in_flight	= flight - ack.acked,
+			.is_calm	= true,
 		};
 		left -= ack.acked;
 		deliver(s, &ack);

@@ -16,6 +16,7 @@ struct ack_details {
 	bool	ecn_echo;
 	bool	app_limited;
 	bool	no_memory;
+	bool	is_calm;	/* the input has ended, and nobody else sends */
 };
 
 extern struct ack_details details;

@@ -99,7 +99,8 @@ static void look(struct flower_sender *sender, const struct ack *ack)
 	};
 	u64 rate;
 
-	seen_bytes = (seen_bytes + (u64)seen_step * (ack->tsval % 4)) & U32_MAX;
+	if (!details.is_calm)
+		seen_bytes = (seen_bytes + (u64)seen_step * (ack->tsval % 4)) & U32_MAX;
 	look.seen_bytes = seen_bytes;
 	if (!debt_has_news(&member.debt, seen_bytes, look.now_ns))
 		return;

@@ -7,6 +7,8 @@ from collections import Counter
 from itertools import chain
 from pathlib import Path
 
+import pytest
+
 from testbed import api, sim
 from testbed.sim import bench
 from tests.ablation.variants import VARIANTS, scenario_path, switch, switches
@@ -107,6 +109,7 @@ def test_branch_coverage_is_complete(tmp_path):
     assert not missed, "\n".join(missed)
 
 
+@pytest.mark.long
 def test_so_is_that_of_the_policy_and_the_receiver(tmp_path):
     """By the unit tests, the simulated cases and the fuzzers together."""
     counts = count_outcomes(

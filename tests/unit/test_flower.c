@@ -165,6 +165,18 @@ static void an_ack_of_nothing_does_not_lengthen_a_train(void **state)
 	assert_int_equal(train_packet_ns(&train, 0), 1000000);
 }
 
+static void a_first_round_without_a_delay_shows_no_queue(void **state)
+{
+	struct flower_sample s = { .now_us = SECOND, .rtt_us = 100 * MS };
+	struct flower_model m = {};
+
+	model_start(&m, &s);
+	s.now_us += s.rtt_us;
+	model_sum_up(&m, &s, WINDOW_PAIR);
+	assert_int_equal(m.base_us, 100 * MS);
+	assert_int_equal(m.summary.queue_us, 0);
+}
+
 static void a_timeout_during_a_cut_takes_the_window_down(void **state)
 {
 	for (double after_us = 0; after_us < SECOND; after_us += 100 * MS) {
@@ -203,6 +215,7 @@ int main(void)
 		CASE(an_undo_by_tcp_gives_back_what_the_loss_took),
 		CASE(an_undo_by_tcp_leaves_a_cut_that_the_next_round_has_borne_out),
 		CASE(an_ack_of_nothing_does_not_lengthen_a_train),
+		CASE(a_first_round_without_a_delay_shows_no_queue),
 		CASE(a_timeout_during_a_cut_takes_the_window_down),
 		CASE(a_mean_follows_even_in_the_smallest_steps),
 	};

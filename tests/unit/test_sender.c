@@ -195,6 +195,20 @@ static void without_memory_it_sends_a_packet_a_round_and_starts_afresh_later(voi
 	assert_int_equal(fl.core.seen.restart_window, WINDOW_INITIAL);
 }
 
+static void without_memory_only_the_last_ack_of_a_flight_ends_a_round(void **state)
+{
+	struct flower_decision d;
+
+	for (u32 acked = 0; acked < 2; acked++) {
+		for (u32 left = 0; left < 2; left++) {
+			struct flower_sample s = { .acked = acked, .in_flight = left };
+
+			sender_decide_blind(&s, &d);
+			assert_int_equal(d.round_end, acked > left);
+		}
+	}
+}
+
 static void while_another_cpu_has_the_path_the_orders_stand_and_events_keep(void **state)
 {
 	struct flow fl = flow_of(100);
@@ -270,6 +284,7 @@ int main(void)
 		CASE(the_timer_stops_at_a_rounds_end_and_starts_at_any_ack),
 		CASE(events_reach_the_core_once_with_the_next_sample),
 		CASE(without_memory_it_sends_a_packet_a_round_and_starts_afresh_later),
+		CASE(without_memory_only_the_last_ack_of_a_flight_ends_a_round),
 		CASE(while_another_cpu_has_the_path_the_orders_stand_and_events_keep),
 		CASE(while_another_cpu_has_the_path_the_last_orders_stand),
 		CASE(no_decision_goes_below_what_the_program_needs),
