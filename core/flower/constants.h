@@ -216,6 +216,8 @@ static inline bool flower_is_built(enum flower_mechanism mechanism)
 #define CUT_QUEUE_PCT		50
 /* And while there are only bursts: 60..95 */
 #define CUT_BURST_PCT		80
+/* A stall or a cap measures the link as very slow, so go back to at least this: 20..80 */
+#define RESUME_LEAST_PCT	40
 /* A queue of this many targets, after our cut, is someone else's: 100..200 */
 #define STANDING_TARGET_PCT	150
 /* So is a burst of this much of the target: 40..150 */

@@ -205,6 +205,8 @@ static inline u32 yield_resume(struct flower *f)
 	const struct flower_cut *cut = &f->cut;
 	u32 window = cut->cause == CAUSE_RENEWAL ? cut->window_before : cut->resume;
 
+	if (!yield_is_ours(f))
+		window = max(window, percent_of(cut->window_before, RESUME_LEAST_PCT));
 	if (flower_is_built(WITH_TOLERANCE) && cut->cause == CAUSE_BURST && !f->loss.buffer_us) {
 		c->false_alarms = min(c->false_alarms + 1, FALSE_ALARMS);
 		if (c->false_alarms == FALSE_ALARMS)
