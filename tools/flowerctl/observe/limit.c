@@ -179,20 +179,27 @@ static bool gives_way_to_long_queue(const struct flower_info *info)
  * Connections to one peer share a bottleneck, and those that wait have only old news of it.
  * On an idle link they cut now and then, and beside a rival they try now and then to come
  * back.  So it takes most of them staying down, or a long queue with a second witness: the
- * other reading, or a foreign queue that most of them see.
+ * other reading, or a foreign queue that most of them see.  A return within seconds of several
+ * such reports is most often only a dip in the rival's queue, so those who wait count too.
  */
 static bool has_rival(struct row *const *rows, size_t count, enum direction way)
 {
 	bool was_long = false, is_long = false;
 	int votes = 0, foreign_votes = 0;
+	size_t waiting = 0, waiting_long = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct way *other = &rows[i]->way[way];
 		bool stays_down = other->old_info->state == FLOWER_YIELDING &&
 				  other->info->state == FLOWER_YIELDING;
 
-		if (!other->limit->wants_more || other->path_info->waits)
+		if (!other->limit->wants_more)
 			continue;
+		if (other->path_info->waits) {
+			waiting++;
+			waiting_long += gives_way_to_long_queue(other->info);
+			continue;
+		}
 		if (other->path_info->seen_pct > YIELDING_SEEN_PCT)
 			return true;
 		was_long |= gives_way_to_long_queue(other->old_info);
@@ -200,7 +207,8 @@ static bool has_rival(struct row *const *rows, size_t count, enum direction way)
 		foreign_votes += other->info->qdelay_us > FOREIGN_QUEUE_US ? 1 : -1;
 		votes += stays_down ? 1 : -1;
 	}
-	return votes > 0 || was_long + is_long + (foreign_votes > 0) >= 2;
+	return votes > 0 || was_long + is_long + (foreign_votes > 0) >= 2 ||
+	       (waiting_long >= 2 && 2 * waiting_long >= waiting);
 }
 
 static const struct limit *settled_limit(const struct row *row, enum direction direction,
