@@ -32,6 +32,7 @@
  * @set_clamp_bytes: TCP_WINDOW_CLAMP as we left it
  * @found_clamp_bytes: as someone else last wrote it; 0 if nobody has
  * @scale: one more than our window scale; 0 if unknown
+ * @is_scaled: the handshake agreed on that, and it is not 0
  * @is_open: the handshake is done, and the rest is valid
  * @id: among the members of its path
  * @key: of that
@@ -46,6 +47,7 @@ struct download {
 	u32			set_clamp_bytes;
 	u32			found_clamp_bytes;
 	u8			scale;
+	bool			is_scaled;
 	bool			is_open;
 	u32			id;
 	struct path_key		key;
@@ -160,12 +162,30 @@ static __always_inline void window_open(struct bpf_sock_ops *ops, enum download_
 	d->report.control = control;
 	if (control != DOWNLOAD_STEERED)
 		return;
+	/* The handshake leaves the clamp within what a header can carry. */
+	d->is_scaled = get_int(ops, IPPROTO_TCP, TCP_WINDOW_CLAMP) > RECEIVER_UNSCALED_MAX;
 	window_read_key(ops, sk, &d->key);
 	d->id = path_member_id(sk->src_port, sk->dst_port);
 	receiver_start(&d->receiver, ops->rcv_nxt, TRAIN_PACKETS * ops->mss_cache);
 	if (ops->op == BPF_SOCK_OPS_PASSIVE_ESTABLISHED_CB)
 		window_note_synack(ops, &d->receiver);
 	d->is_open = true;
+}
+
+/*
+ * The clamp of an open download, within @most_bytes.  Only a wait is under a packet, and only
+ * with a scale.  Without one TCP rounds such a window down to nothing, and a higher clamp opens
+ * it again only when data comes, which it then never does.
+ */
+static __always_inline u32 window_wanted(const struct bpf_sock_ops *ops, const struct download *d,
+					 u32 most_bytes)
+{
+	const struct receiver *r = &d->receiver;
+	u32 packet_bytes = max_t(u32, ops->mss_cache, r->mss);
+
+	return min(max(most_bytes, max(packet_bytes, r->alive.owed_bytes)),
+		   max(receiver_window(r, ops->rcv_nxt),
+		       r->waits && d->is_scaled ? 0 : packet_bytes));
 }
 
 /* @most_bytes is the window that --max-rate allows, or U32_MAX. */
@@ -176,15 +196,13 @@ static __always_inline void window_sockops(struct bpf_sock_ops *ops, enum downlo
 
 	switch (ops->op) {
 	case BPF_SOCK_OPS_HDR_OPT_LEN_CB:
-		/* The last hook before TCP chooses the window.  Only a wait is under a packet. */
+		/* The last hook before TCP chooses the window. */
 		d = download_of(ops->sk, 0);
 		most_bytes = max_t(u32, most_bytes, ops->mss_cache);
 		if (d && control == DOWNLOAD_DETACHED)
 			d->report.control = control;
 		else if (d && d->is_open)
-			most_bytes = min(max(most_bytes, d->receiver.alive.owed_bytes),
-					 max(receiver_window(&d->receiver, ops->rcv_nxt),
-					     d->receiver.waits ? 0 : ops->mss_cache));
+			most_bytes = window_wanted(ops, d, most_bytes);
 		/* A clamp that is no longer wanted must be lifted. */
 		if (d && (most_bytes != U32_MAX || d->set_clamp_bytes))
 			window_clamp(ops, d, most_bytes);

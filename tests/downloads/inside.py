@@ -2,10 +2,12 @@
 """In a guest: python3 -m tests.downloads.inside [WORD...]"""
 
 import os
+import select
 import signal
 import socket
 import sys
 import time
+from dataclasses import replace
 from socket import IPPROTO_IP, IPPROTO_IPV6, IPPROTO_TCP, SOL_SOCKET
 
 from tests.selftests.lib.ksft import ksft_between, ksft_eq, ksft_pr, ksft_run, ksft_variants
@@ -36,6 +38,14 @@ SETUPS = {
     # Segments arrive several to a buffer, as GRO leaves them.
     "bundles": Setup(link="gso_max_segs 8", kbit=20_000),
 }
+SMALL_BUFFER = (SOL_SOCKET, socket.SO_RCVBUF, 12_000)
+CROWDS = {
+    "scaled": Setup(),
+    "small-buffer": Setup(receiver_options=[SMALL_BUFFER]),
+    "small-buffer-listening": Setup(receiver_options=[SMALL_BUFFER], accepts=True),
+    "scale-declined": SETUPS["no-scale"],
+    "scale-not-offered": replace(SETUPS["no-scale"], accepts=True),
+}
 
 
 def assert_is_steered(download):
@@ -62,6 +72,25 @@ def a_closed_window_opens_again():
         time.sleep(20)
         ksft_eq(download.advertised()[-1], 0, "the window of a program that does not read")
         assert_is_steered(download)
+
+
+def each_window_of_a_crowd_opens_again(name):
+    """Most of them wait for a turn when their reader stops, with the least of windows."""
+    with Download(replace(CROWDS[name], kbit=500)) as download:
+        receivers = [download.receiver]
+        for _ in range(7):
+            download.connect()
+            download.start_sending(download.sender)
+            receivers.append(download.receiver)
+        for receiver in receivers:
+            receiver.setsockopt(*SMALL_BUFFER)  # too late to change the scale
+        for _ in range(5):
+            time.sleep(100)
+            for receiver in receivers:
+                receiver.recv(1 << 20)
+            # The server's probes of a closed window are at most two minutes apart.
+            time.sleep(130)
+            ksft_eq(len(select.select(receivers, [], [], 0)[0]), 8, "downloads that went on")
 
 
 def a_smaller_limit_is_respected(name, moment):
@@ -130,6 +159,7 @@ if __name__ == "__main__":
     alone += [the_path_may_take_smaller_packets, both_ways_at_once, outlives_flowerctl]
     cases = ksft_variants(alone)
     cases += ksft_variants([fills_the_link_with_little_queue], SETUPS)
+    cases += ksft_variants([each_window_of_a_crowd_opens_again], CROWDS)
     cases += ksft_variants([a_smaller_limit_is_respected], ["clamp"], ["later"])
     cases += ksft_variants(
         [a_smaller_limit_is_respected], ["clamp", "buffer"], ["connecting", "listening"]
