@@ -48,6 +48,7 @@ struct link {
 	double	base_us;
 	u32	rival_cwnd;
 	bool	marks;		/* every packet, with ECN */
+	u32	loses_one_in;	/* packets, whatever the queue; 0 for none */
 
 	double	now_us;
 	double	idle_us;	/* when the bottleneck is next idle */
@@ -132,11 +133,14 @@ static inline void link_ack(struct link *l, const struct chunk *chunk)
 	} };
 	struct sender_orders orders;
 
+	if (l->loses_one_in)
+		ack.sample.lost = (f->delivered % l->loses_one_in + chunk->packets) /
+				  l->loses_one_in;
 	f->in_flight = ack.sample.in_flight;
 	f->delivered = ack.sample.delivered;
 	if (!f->sender.control.started)
 		control_start(&f->sender.control, f->cwnd);
-	if (chunk->is_marked && f->delivered > f->answered) {
+	if ((chunk->is_marked || ack.sample.lost) && f->delivered > f->answered) {
 		control_on_loss(&f->sender.control, f->cwnd);
 		f->answered = f->delivered + f->in_flight;
 	}

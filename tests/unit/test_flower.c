@@ -104,6 +104,17 @@ static void it_follows_a_path_that_changes_its_length_or_rate(void **state)
 	}
 }
 
+static void it_follows_a_lossy_path_that_grows_longer(void **state)
+{
+	struct link l = link_of(10e6, 200 * MS);
+
+	l.loses_one_in = 100;
+	link_run(&l, 30 * SECOND);
+	l.base_us *= 1.5;
+	link_run(&l, 15 * SECOND);
+	assert_between(link_run(&l, 30 * SECOND).use, 0.95, 1.02);
+}
+
 /* Bring a flow on GEO to the ACK at which it has just cut its window for a queue. */
 static void run_until_a_cut(struct link *l)
 {
@@ -211,6 +222,7 @@ int main(void)
 		CASE(it_takes_the_link_back_from_a_rival_that_came_during_its_start),
 		CASE(it_stays_down_for_as_long_as_its_packets_are_marked),
 		CASE(it_follows_a_path_that_changes_its_length_or_rate),
+		CASE(it_follows_a_lossy_path_that_grows_longer),
 		CASE(an_undo_by_tcp_leaves_a_cut_that_was_made_for_delay),
 		CASE(an_undo_by_tcp_gives_back_what_the_loss_took),
 		CASE(an_undo_by_tcp_leaves_a_cut_that_the_next_round_has_borne_out),
