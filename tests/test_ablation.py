@@ -55,5 +55,5 @@ def test_the_table_has_intervals_and_marks_a_missed_goal(tmp_path):
 
 
 def test_on_random_links_a_mechanism_that_matters_shows():
-    *_, whole, without = random_links.rows(["noise"], 22)["noise"]
+    *_, whole, without = random_links.rows(["noise"], 22, jobs=1)["noise"]
     assert int(without) < int(whole) <= 22

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The random links that flower's constants are tuned on.  None is a case of a scorecard.
+"""Random links for scripts/tune and the ablation.  None is a case of a scorecard.
 
 What these lack, flower gets wrong.  So when flower fails somewhere, add that kind here.
 """

@@ -7,6 +7,7 @@ used twice.  The same options give the same constants, and a search that was sto
 """
 
 import argparse
+import functools
 import json
 import multiprocessing
 import random
@@ -61,6 +62,7 @@ class Knob:
         return self.at(place) if is_moved else self.start
 
 
+@functools.cache
 def knobs() -> list[Knob]:
     found = TUNABLE.findall((ROOT / HEADER).read_text())
     return [Knob(name, int(least), int(start), int(most)) for _, least, most, name, start in found]

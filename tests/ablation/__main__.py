@@ -52,7 +52,7 @@ def compare(name, options):
 def main():
     options = parse_arguments()
     names = options.names or list(VARIANTS)
-    simulated = random_links.rows(names, options.links)
+    simulated = random_links.rows(names, options.links, options.jobs)
     table = [row for name in names for row in (simulated[name], *compare(name, options))]
     print(aligned([HEADINGS, *table]))
     if options.write_docs:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""What each mechanism buys on links like those that the constants were tuned on."""
+"""What each mechanism buys on random links of the kinds that scripts/tune uses."""
 
 import multiprocessing
 
@@ -17,10 +17,10 @@ def outcomes(number, binaries):
     return [is_met(case.figures(binary)) for binary in binaries]
 
 
-def rows(names, count):
+def rows(names, count, jobs):
     """The row of the table for each name."""
     binaries = [program(), *(program(compiler_flag(name)) for name in names)]
-    with multiprocessing.Pool() as pool:
+    with multiprocessing.Pool(jobs) as pool:
         found = pool.starmap(outcomes, [(number, binaries) for number in range(count)], 1)
     whole, *others = map(sum, zip(*found, strict=True))
     return {
