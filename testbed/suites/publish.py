@@ -30,7 +30,10 @@ def cell(repeats: Repeats) -> str:
 
 
 def method(results: Sequence[Result]) -> str:
-    seeds = sorted({result.data["seed"] for result in results})
+    return method_of(sorted({result.data["seed"] for result in results}))
+
+
+def method_of(seeds: Sequence[int]) -> str:
     runs = f"Medians of seeds {seeds[0]} to {seeds[-1]}" if seeds[1:] else f"Seed {seeds[0]} alone"
     return f"{runs}. Bold figures meet the goals, and a star marks one that does not."
 

@@ -18,6 +18,7 @@ PAGE = ROOT / "docs/results/gateway.md"
 CASES = [
     ROOT / f"scenarios/gateway/gateway-{name}.toml" for name in ("upload", "pages", "download")
 ]
+SEED = 11
 FAST = ("--rate", "100Mbit", "--rtt", "10ms", "--set", "link.reverse.rate=100Mbit")
 
 
@@ -29,7 +30,7 @@ def with_cake(case, told):
 
 
 def row(path, repeats, out):
-    case = api.load(path).set({"seed": 11, "repeats": repeats})
+    case = api.load(path).set({"seed": SEED, "repeats": repeats})
     ways = [
         case.set({"gateway": True}),
         case,
@@ -55,8 +56,7 @@ with tempfile.TemporaryDirectory() as folder:
     if options.only != "cost":
         heading = ["Case", "Goals", "Untouched", "Gateway", "CAKE, right rate", "CAKE, stale rate"]
         table = markdown([heading, *(row(path, options.repeats, Path(folder)) for path in CASES)])
-        write_block(
-            PAGE, "gateway", f"Medians of {options.repeats} run(s), from seed 11.\n\n{table}"
-        )
+        seeds = range(SEED, SEED + options.repeats)
+        write_block(PAGE, "gateway", f"{publish.method_of(seeds)}\n\n{table}")
     if options.only != "links":
         write_block(PAGE, "gateway-cost", markdown(cost_rows(Path(folder))))
