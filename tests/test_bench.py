@@ -27,6 +27,12 @@ def test_the_meter_counts(monkeypatch):
     assert "tcp_ack" in describe(flower)
 
 
+def test_flows_can_share_a_link(monkeypatch):
+    monkeypatch.setattr("tests.bench.measure.window_s", lambda flows: 2)
+    (cubic,) = measure(["cubic"], [2], 5 * 10**6, shared=True)
+    assert cubic.use == pytest.approx(100, abs=5)
+
+
 def test_each_goal_can_be_missed():
     rivals = [cost(cc, flows, 100, 200) for cc in ("cubic", "bbr") for flows in (1, 100)]
     good = [cost("flower", 1, 100, 200), cost("flower", 100, 100, 200)]

@@ -136,7 +136,7 @@ def one_run(controller, count, rate_bps, shared, seconds, profile):
     with contextlib.closing(Netns()) as client, contextlib.closing(Netns()) as server:
         server.sysctl("net.ipv4.tcp_congestion_control", "reno")
         if shared:
-            addresses = count * lay_cables(client, server, 1, count * rate_bps)
+            addresses = count * lay_bottlenecks(client, server, 1, count * rate_bps)
         else:
             addresses = lay_bottlenecks(client, server, count, rate_bps)
         with (
