@@ -24,6 +24,29 @@ static void print_limit(int stalled_percent_of_life, int window_change_bytes)
 	puts(flow_limit(&before, &now, 1e6)->key);
 }
 
+/* For an upload that fills the link, of whose eight waiting fellows some last saw a long queue. */
+static void print_verdict(int witnesses)
+{
+	static const struct limit wanting = { .wants_more = true };
+	static const struct flower_info alarmed = { .state = FLOWER_YIELDING, .error = -10000 };
+	static const struct flower_info calm;
+	static const struct flower_path_info busy, waiting = { .waits = true };
+	struct row rows[9], *to_one_peer[ARRAY_SIZE(rows)];
+
+	for (int i = 0; i < (int)ARRAY_SIZE(rows); i++) {
+		const struct flower_info *info = i && i <= witnesses ? &alarmed : &calm;
+		struct way way = {
+			.info = info, .old_info = info, .limit = &wanting,
+			.path_info = i ? &waiting : &busy,
+		};
+
+		rows[i] = (struct row) { .way = { way, way } };
+		to_one_peer[i] = &rows[i];
+	}
+	rows_settle_limits(to_one_peer, ARRAY_SIZE(rows));
+	puts(rows[0].way[SEND].limit->key);
+}
+
 static int print_tariff(const char *text, const char *day_and_time)
 {
 	struct timetable timetable;
@@ -46,6 +69,8 @@ int main(int argc, char **argv)
 		return print_tariff(argv[2], argv[3]);
 	if (!strcmp(argv[1], "limit"))
 		print_limit(atoi(argv[2]), atoi(argv[3]));
+	if (!strcmp(argv[1], "verdict"))
+		print_verdict(atoi(argv[2]));
 	if (!strcmp(argv[1], "rate"))
 		printf("%f\n", parse_rate(argv[2]).bps);
 	if (!strcmp(argv[1], "size"))

@@ -296,3 +296,8 @@ def test_the_static_one_needs_none():
 )
 def test_a_slow_reader_is_the_limit_also_just_after_a_cut(stalled_percent, change_bytes, word):
     assert ask("limit", str(stalled_percent), str(change_bytes)) == word
+
+
+@pytest.mark.parametrize(("witnesses", "word"), [(0, "link"), (3, "link"), (4, "yielding")])
+def test_a_dip_in_a_rivals_queue_is_outvoted_by_those_who_wait(witnesses, word):
+    assert ask("verdict", str(witnesses)) == word
