@@ -53,7 +53,7 @@ static __always_inline bool skb_is_ours(const struct sk_buff *skb)
 
 	if (!sk || !sk_is_full_tcp(sk))
 		return false;
-	ops = BPF_CORE_READ((const struct inet_connection_sock *)sk, icsk_ca_ops);
+	ops = BPF_CORE_READ((struct inet_connection_sock *)sk, icsk_ca_ops);
 	bpf_core_read(&name, sizeof("flower") - 1, &ops->name);
 	return name.word == ours.word;
 }
