@@ -34,8 +34,10 @@
 #endif
 
 #define SELDOM	inline
+#ifndef likely	/* recent versions of libbpf have these too */
 #define likely(x)	__builtin_expect(!!(x), 1)
 #define unlikely(x)	__builtin_expect(!!(x), 0)
+#endif
 #ifndef __always_inline
 #define __always_inline inline
 #endif
