@@ -93,6 +93,12 @@ static __always_inline const struct rate_sample *rate_sample_of(u64 *parameters)
 	return rs;
 }
 
+/* Not inlined, so that its variables are not on the stack beneath all other calls. */
+static ATTRIBUTE(noinline) void upload_keep_alive(struct sock *sk, struct upload *u)
+{
+	flower_keep_alive(sk, &u->alive, &u->member);
+}
+
 SEC("struct_ops/flower_control")
 void flower_control(u64 *parameters)
 {
@@ -124,7 +130,7 @@ void flower_control(u64 *parameters)
 	if (u && orders.changed)
 		upload_report(u, snd);
 	if (u && orders.round_end && flower_look_is_due(sk, &u->alive))
-		flower_keep_alive(sk, &u->alive, &u->member);
+		upload_keep_alive(sk, u);
 }
 
 SEC("struct_ops/flower_init")
