@@ -62,7 +62,8 @@ def test_what_is_counted(subtests, tmp_path, module, kernel):
 
 @pytest.mark.long
 def test_many_connections_do_as_well_as_one(subtests, tmp_path):
-    run_checks_on_geo(subtests, "crowds", "uml", tmp_path, *SLOW)
+    # Go's runtime can spin until it is preempted, and in User-Mode Linux no time passes meanwhile.
+    run_checks_on_geo(subtests, "crowds", "6.12", tmp_path, *SLOW)
 
 
 @pytest.mark.long

@@ -10,7 +10,7 @@ from tests.platforms import bare, compilers, transfers
 
 @pytest.fixture(scope="module")
 def programs():
-    """Debian 13's clang makes the deepest stack, and its libelf is the hardest to link."""
+    """Debian 13's clang makes a deep stack, and its libelf is the hardest to link."""
     return {
         "ours": flowerctl.build("STATIC=1"),
         "debian-13": compilers.static_flowerctl("clang-19", Archive("trixie")),
@@ -32,6 +32,14 @@ def test_every_program_loads(subtests, programs):
         with subtests.test(kernel):
             refusals = bare.refusals(get_kernel(kernel).image / "vmlinux", programs)
             assert refusals == dict.fromkeys(programs, "")
+
+
+@pytest.mark.long
+def test_what_the_newest_clang_builds_loads_on_the_oldest_kernel():
+    """Its stack is the deepest, and that kernel has the least room."""
+    clang, archive = compilers.offered().popitem()
+    program = compilers.static_flowerctl(clang, archive)
+    assert bare.refusals(get_kernel("6.1").image / "vmlinux", {clang: program}) == {clang: ""}
 
 
 def test_a_kernel_that_asks_for_the_size_of_a_burst(programs, tmp_path):

@@ -64,7 +64,12 @@ def assert_fills_and_yields(way):
         beside = own_row(way, MEASURE_S)
     print(way, *(f"{row['rate_bps']} bit/s, {row['qdelay_us']} us;" for row in (alone, beside)))
     assert alone["rate_bps"] > 0.85 * LINK_BPS and alone["qdelay_us"] < 40e3
-    assert beside["rate_bps"] < 0.05 * LINK_BPS and beside["limit"] == "yielding"
+    assert beside["limit"] == "yielding"
+    if way == "send":
+        assert beside["rate_bps"] < 0.05 * LINK_BPS
+    else:
+        # It misses that goal on so slow a link, since its server must not time out.
+        assert beside["keeps_alive"] and 0.05 < beside["rate_bps"] / LINK_BPS < 0.1
     wait_for(lambda: not status("--interval", "1s"))
 
 
