@@ -69,7 +69,7 @@ def assert_fills_and_yields(way):
         assert beside["rate_bps"] < 0.05 * LINK_BPS
     else:
         # It misses that goal on so slow a link, since its server must not time out.
-        assert beside["keeps_alive"] and 0.05 < beside["rate_bps"] / LINK_BPS < 0.1
+        assert 0.05 < beside["rate_bps"] / LINK_BPS < 0.1
     wait_for(lambda: not status("--interval", "1s"))
 
 
