@@ -56,12 +56,26 @@ static __always_inline bool pacer_has_fq(const struct sock *sk, const struct pac
 	return p->instead_of_fq || sk->sk_pacing_status == SK_PACING_FQ;
 }
 
-/* At the end of a round.  fq would hold ACKs through a pause, so a peer that sends gets none. */
+/*
+ * fq would hold ACKs through a pause, so a peer that sends gets none.  It also splits pairs, whose
+ * ACKs then wait for the receiver's timer and pass for a queue.  That would stop a flow that is
+ * growing from one pair to two, so such a flow does without its short pauses.
+ */
+static __always_inline bool pacer_fq_bars_pause(const struct tcp_sock *tp, const struct pacer *p,
+						u32 pause_us)
+{
+	const struct flower_sender *snd = &p->sender;
+
+	return p->data_segs_in != (u16)tp->data_segs_in ||
+	       (snd->control.state == FLOWER_FILLING && pause_us < snd->rtt_us);
+}
+
+/* At the end of a round. */
 static __always_inline void pacer_plan(struct sock *sk, struct pacer *p, u32 pause_us)
 {
 	const struct tcp_sock *tp = tcp_sk(sk);
 
-	if (pause_us && !(pacer_has_fq(sk, p) && p->data_segs_in != (u16)tp->data_segs_in))
+	if (pause_us && !(pacer_has_fq(sk, p) && pacer_fq_bars_pause(tp, p, pause_us)))
 		p->spacing_us = pacer_spacing_us(&p->sender, tp->mss_cache, pause_us);
 	else
 		p->spacing_us = 0;
